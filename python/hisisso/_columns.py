@@ -1,0 +1,124 @@
+"""Columns of a DataFrame or an array, found by name and read as numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import InputError, suggest
+from .units import split_header
+
+
+class CellTypeError(InputError, TypeError):
+    """A cell holds an object that is neither a number nor text."""
+
+
+class Columns:
+    """A table seen by column name. A name is a header without its unit.
+
+    Parameters
+    ----------
+    data : DataFrame or two-dimensional array
+    headers : sequence of str, optional
+        Replaces the table's own headers. Without any, columns are named x0, x1, ...
+    """
+
+    def __init__(self, data: Any, headers: Sequence[str] | None = None) -> None:
+        self.frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
+        self.headers = list(headers or headers_of(data) or positional_names(self.frame.shape[1]))
+        parts = [split_header(header) for header in self.headers]
+        self.names = [name for name, _ in parts]
+        self.unit_texts = [unit for _, unit in parts]
+        self._counts = Counter(self.names)
+        self._positions = {
+            key: position
+            for keys in (self.headers, self.names)
+            for position, key in enumerate(keys)
+        }
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._positions
+
+    def position(self, key: str | int, role: str = "") -> int:
+        """Where the column with this name, header or number is. `role` opens an error message."""
+        if isinstance(key, Integral) and 0 <= key < len(self.names):
+            key = self.headers[key]
+        if not isinstance(key, str) or key not in self._positions:
+            raise InputError(
+                f"{role}{': there' if role else 'There'} is no column {key!r}."
+                + suggest(key, self.names)
+            )
+        position = self._positions[key]
+        name = self.names[position]
+        if self._counts[name] > 1:
+            twins = [repr(h) for h, n in zip(self.headers, self.names, strict=True) if n == name]
+            raise InputError(f"Columns {' and '.join(twins)} share the name {name!r}. Rename one.")
+        return position
+
+    def name(self, key: str | int, role: str = "") -> str:
+        """The name of the column with this name, header or number."""
+        return self.names[self.position(key, role)]
+
+    def cells(self, key: str | int) -> Any:
+        """One column as a Series, whatever it holds."""
+        return self.frame.iloc[:, self.position(key)]
+
+    def numbers(self, keys: Iterable[str], *, gaps: bool = False) -> NDArray[np.float64]:
+        """Finite values, one row per key. With `gaps`, a missing cell is NaN and no error."""
+        positions = [self.position(key) for key in keys]
+        whole = positions == list(range(len(self.names)))
+        part = self.frame if whole else self.frame.take(positions, axis=1)
+        cells = part.to_numpy().T
+        if cells.dtype.kind in "fiub":
+            values = np.array(cells, dtype=np.float64, order="C")
+        else:
+            values = np.array([self._convert(p) for p in positions]).reshape(cells.shape)
+        bad = np.isinf(values) if gaps else ~np.isfinite(values)
+        if bad.any():
+            row, column = np.argwhere(bad.T)[0]
+            fault = "missing (NaN)" if np.isnan(values[column, row]) else "infinite"
+            others = f" {bad.sum()} cells are missing or infinite." if bad.sum() > 1 else ""
+            raise InputError(f"{self.cell_name(row, positions[column])} is {fault}.{others}")
+        return values
+
+    def cell_name(self, row: int, position: int) -> str:
+        """The words that open a message about one cell."""
+        return f"The value in row {self.row_label(row)!r}, column {self.headers[position]!r}"
+
+    def row_label(self, row: int | np.integer[Any]) -> Any:
+        """The index label of the row at this position, as a plain Python value."""
+        return self.frame.index[row : row + 1].tolist()[0]
+
+    def _convert(self, position: int) -> NDArray[np.float64]:
+        cells = self.frame.iloc[:, position]
+        values = np.full(len(cells), np.nan)
+        for row, (cell, absent) in enumerate(zip(cells.tolist(), cells.isna(), strict=True)):
+            try:
+                values[row] = np.nan if absent else float(cell)
+            except (ValueError, OverflowError):
+                where = self.cell_name(row, position)
+                raise InputError(f"{where} is {cell!r}, which is not a number.") from None
+            except TypeError as error:
+                where = self.cell_name(row, position)
+                raise CellTypeError(f"{where} is {cell!r}: {error}.") from None
+        return values
+
+
+def headers_of(data: Any) -> list[str] | None:
+    """The table's headers, or None if it has none or they are only numbers."""
+    headers = data.columns.tolist() if isinstance(data, pd.DataFrame) else []
+    if all(isinstance(header, Integral) for header in headers):
+        return None
+    return [str(header) for header in headers]
+
+
+def positional_names(count: int) -> list[str]:
+    """The names of a plain array's columns."""
+    return [f"x{i}" for i in range(count)]

@@ -1,0 +1,285 @@
+"""Turns the arguments of `fit` into a Problem, or says what is wrong with them."""
+
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d
+
+from ._columns import Columns, headers_of
+from .errors import HisissoWarning, InputError
+from .model.graph import column
+from .problem import Problem, is_constant
+from .units import Unit, mixed_scales
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intake:
+    """How one estimator reads a table.
+
+    `features`, `units`, `target_unit` and `task` are the estimator's own settings. `reserved`
+    names further columns that are no features unless `features` names them.
+    """
+
+    features: Any = None
+    units: Any = "headers"
+    target_unit: Any = None
+    task: str | int | None = None
+    reserved: tuple[str | int, ...] = ()
+    classify: bool = False
+    several_targets: bool = False
+    keep_constant_features: bool = False
+
+    def problem(self, table: Columns, y: Any, weights: Any, candidates: Columns | None) -> Problem:
+        """Validate everything, leaving out useless features with a notice."""
+        weights = _read_weights(weights, table)
+        targets = self._target_table(y, table)
+        names, targets = self._without_target(self._feature_names(table), table, targets)
+        primaries = tuple(column(name, self.unit_of(table, name)) for name in names)
+        problem = Problem(
+            primaries=primaries,
+            values=table.numbers(names),
+            y=np.zeros(len(table)),
+            weights=weights,
+            table=table,
+            rows=np.arange(len(table)),
+        )
+        if weights is not None:
+            problem = problem.take(np.flatnonzero(weights))
+        if len(problem.y) < 2:
+            raise InputError("A formula cannot be fitted to 1 sample, with one class or one value.")
+        problem = self._with_task(problem)
+        problem = (self._with_classes if self.classify else self._with_targets)(problem, targets)
+        if not self.keep_constant_features:
+            problem = _without_constant_features(problem)
+        self._check_units(problem, targets)
+        return problem if candidates is None else _with_candidates(problem, candidates)
+
+    def unit_of(self, table: Columns, name: str) -> Unit | None:
+        """A column's unit: from `units`, else from its header, else dimensionless."""
+        stated = self._stated_unit(table, name)
+        return Unit() if stated is None and self.units is not None else stated
+
+    def _stated_unit(self, table: Columns, name: str) -> Unit | None:
+        if self.units is None:
+            return None
+        position = table.position(name)
+        header, text = table.headers[position], table.unit_texts[position]
+        if isinstance(self.units, Mapping):
+            text = self.units.get(name, self.units.get(header, text))
+        elif not (isinstance(self.units, str) and self.units == "headers"):
+            raise InputError(
+                f"units must be 'headers', None or a mapping of names to units, not {self.units!r}."
+            )
+        return _parse_unit(text, f"Column {header!r}")
+
+    def _target_unit(self, targets: Columns, name: str) -> Unit | None:
+        if self.units is not None and self.target_unit is not None:
+            return _parse_unit(self.target_unit, "target_unit")
+        return self._stated_unit(targets, name)
+
+    def _check_units(self, problem: Problem, targets: Columns) -> None:
+        if isinstance(self.units, Mapping):
+            for key in self.units:
+                if key not in targets:
+                    problem.table.position(key, "units")
+        units = [*problem.units, problem.unit, *problem.task_units]
+        for notice in mixed_scales([unit for unit in units if unit is not None]):
+            _notify(notice)
+
+    def _feature_names(self, table: Columns) -> list[str]:
+        taken = {table.name(key, "Transfer") for key in self.reserved}
+        if self.task is not None:
+            taken.add(table.name(self.task, "task"))
+        if self.features is None:
+            return [name for name in table.names if name not in taken]
+        keys = [self.features] if isinstance(self.features, str) else self.features
+        if not isinstance(keys, Collection):
+            raise InputError(f"features must be a list of column names, not {keys!r}.")
+        return list(dict.fromkeys(table.name(key, "features") for key in keys))
+
+    def _target_table(self, y: Any, table: Columns) -> Columns:
+        if y is None:
+            raise InputError("This estimator requires y to be passed, but the target y is None.")
+        headers = [y.name] if isinstance(getattr(y, "name", None), str) else headers_of(y)
+        cells = np.asarray(y)
+        if cells.ndim != 1 and not (self.several_targets and cells.ndim == 2 and cells.size):
+            if cells.ndim != 2 or cells.shape[1] != 1:
+                raise InputError(f"y must be one column, but its shape is {cells.shape}.")
+            cells = column_or_1d(cells, warn=headers is None)
+        if cells.dtype.kind == "c":
+            raise InputError("Complex data not supported in y.")
+        if len(cells) != len(table):
+            raise InputError(f"X has {len(table)} rows, but y has {len(cells)}.")
+        _check_order(y, table)
+        frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
+        return Columns(frame, headers or _default_target_names(frame.shape[1], table))
+
+    def _without_target(
+        self, names: list[str], table: Columns, targets: Columns
+    ) -> tuple[list[str], Columns]:
+        """Features and targets, after settling any name that they share."""
+        for name in [name for name in targets.names if name in names]:
+            ours, theirs = table.cells(name), targets.cells(name)
+            if ((ours == theirs) | (ours.isna() & theirs.isna())).all():
+                _notify(f"Column {name!r} is the target, and is left out of the features.")
+                names = [other for other in names if other != name]
+            else:
+                # Arithmetic on one column of a DataFrame hands its header on to the result.
+                _notify(
+                    f"y has the name of the column {name!r} but other values, so its name and unit "
+                    "are not used. That column is still a feature: drop it if it is the target in "
+                    "another form."
+                )
+                return names, Columns(
+                    targets.frame, _default_target_names(len(targets.names), table)
+                )
+        return names, targets
+
+    def _with_task(self, problem: Problem) -> Problem:
+        if self.task is None:
+            return problem
+        codes, labels = _encode(problem.table, self.task, problem.rows)
+        task = problem.table.name(self.task)
+        return replace(problem, task=task, task_codes=codes, task_labels=labels)
+
+    def _with_classes(self, problem: Problem, targets: Columns) -> Problem:
+        name = targets.names[0]
+        cells = targets.cells(name)
+        if cells.dtype.kind == "f":
+            targets.numbers([name])
+        codes, classes = _encode(targets, name, problem.rows)
+        check_classification_targets(cells.to_numpy())
+        if len(classes) < 2:
+            raise InputError(f"The target {name!r} has only one class, {classes[0]!r}.")
+        return replace(problem, y=codes.astype(np.float64), classes=classes, target=name)
+
+    def _with_targets(self, problem: Problem, targets: Columns) -> Problem:
+        names = targets.names
+        values = targets.numbers(names, gaps=len(names) > 1).take(problem.rows, axis=1)
+        for name, row in zip(names, values, strict=True):
+            _check_varies(name, row[~np.isnan(row)])
+        units = tuple(self._target_unit(targets, name) for name in names)
+        if len(names) == 1:
+            return replace(problem, y=values[0], target=names[0], unit=units[0])
+        if self.task is not None:
+            raise InputError("Give either task or several target columns, not both.")
+        codes, samples = np.nonzero(~np.isnan(values))
+        return replace(
+            problem.take(samples),
+            y=values[codes, samples],
+            task_codes=np.ascontiguousarray(codes),
+            task_labels=tuple(names),
+            task_units=units,
+        )
+
+
+def as_table(X: Any) -> Any:
+    """X as a DataFrame or a dense two-dimensional array, with at least one row and column."""
+    if isinstance(X, pd.DataFrame):
+        if X.empty:
+            raise InputError(f"The table is empty: it has {len(X)} rows and {X.shape[1]} columns.")
+        return X
+    if isinstance(X, Mapping):
+        return as_table(pd.DataFrame(X))
+    cells = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    return pd.DataFrame(cells, columns=list(X.columns)) if hasattr(X, "columns") else cells
+
+
+def _notify(message: str) -> None:
+    warnings.warn(message, HisissoWarning, stacklevel=5)
+
+
+def _parse_unit(text: Any, owner: str) -> Unit | None:
+    if text is None or isinstance(text, Unit):
+        return text
+    try:
+        return Unit.parse(str(text))
+    except InputError as error:
+        raise InputError(f"{owner}: {error}") from None
+
+
+def _default_target_names(count: int, table: Columns) -> list[str]:
+    stems = ["y"] if count == 1 else [f"y{i}" for i in range(count)]
+    return [free_name(stem, table.names) for stem in stems]
+
+
+def free_name(stem: str, taken: Collection[str]) -> str:
+    """`stem`, followed by as many underscores as it takes to differ from every taken name."""
+    while stem in taken:
+        stem += "_"
+    return stem
+
+
+def _check_order(y: Any, table: Columns) -> None:
+    ours, theirs = table.frame.index, y.index if isinstance(y, pd.Series | pd.DataFrame) else None
+    if theirs is None or isinstance(ours, pd.RangeIndex) or isinstance(theirs, pd.RangeIndex):
+        return
+    if not ours.equals(theirs) and set(ours) == set(theirs):
+        _notify("X and y list the same rows in different orders; they are paired by position.")
+
+
+def _read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
+    if weights is None:
+        return None
+    cells = np.asarray(weights)
+    if cells.shape not in ((), (len(table),)):
+        raise InputError(f"sample_weight has shape {cells.shape}, but X has {len(table)} rows.")
+    frame = pd.DataFrame({"sample_weight": np.broadcast_to(cells, len(table))}, table.frame.index)
+    values: NDArray[np.float64] = Columns(frame).numbers(["sample_weight"])[0]
+    if values.min() < 0:
+        raise InputError(f"sample_weight is negative in row {table.row_label(values.argmin())!r}.")
+    if not values.any():
+        raise InputError("Every sample_weight is zero.")
+    return values
+
+
+def _encode(
+    table: Columns, key: str | int, rows: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], tuple[Any, ...]]:
+    """A column of labels as codes into its sorted distinct values."""
+    codes, labels = pd.factorize(table.cells(key).to_numpy()[rows], sort=True)
+    if codes.min() < 0:
+        where = table.cell_name(rows[codes.argmin()], table.position(key))
+        raise InputError(f"{where} is missing (NaN).")
+    return codes, tuple(labels.tolist())
+
+
+def _check_varies(name: str, values: NDArray[np.float64]) -> None:
+    if not len(values):
+        raise InputError(f"The target {name!r} has no values.")
+    if is_constant(values):
+        raise InputError(
+            f"The target {name!r} is constant ({values[0]:g}): there is nothing to fit."
+        )
+
+
+def _without_constant_features(problem: Problem) -> Problem:
+    constant = is_constant(problem.values)
+    if constant.all():
+        raise InputError("No feature is left: each column is constant, a target or not selected.")
+    if not constant.any():
+        return problem
+    names = [repr(problem.primaries[i].name) for i in np.flatnonzero(constant)]
+    _notify(f"Constant, and so left out of the features: {_abridged(names)}.")
+    kept = np.flatnonzero(~constant)
+    primaries = tuple(problem.primaries[i] for i in kept)
+    return replace(problem, primaries=primaries, values=problem.values[kept])
+
+
+def _abridged(names: Sequence[str], limit: int = 10) -> str:
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def _with_candidates(problem: Problem, candidates: Columns) -> Problem:
+    try:
+        values = candidates.numbers([str(expr.name) for expr in problem.primaries])
+    except InputError as error:
+        raise InputError(f"In the candidates: {error}") from None
+    return replace(problem, candidates=values, candidate_table=candidates)

@@ -1,0 +1,56 @@
+#include "bindings/common.hpp"
+#include "expressions/program.hpp"
+
+namespace hisisso::bindings {
+namespace {
+
+constexpr const char* kUnitRules[] = {"leaf",  "same", "product", "quotient",
+                                      "power", "none", "exponent"};
+constexpr const char* kDomains[] = {"all", "nonzero", "nonnegative", "positive", "angle"};
+
+template <auto Run>
+Array<double> run_program(const Array<int>& ops, const Array<int>& left, const Array<int>& right,
+                          const Array<double>& values, const std::vector<Array<double>>& columns,
+                          Index rows, const std::vector<int>& outputs, int threads) {
+  const Index steps = ops.size();
+  require(left.size() == steps && right.size() == steps && values.size() == steps,
+          "the program's arrays differ in length");
+  Program program{{}, {}, rows};
+  for (Index i = 0; i < steps; ++i) {
+    program.steps.push_back(
+        {checked_op(ops.data()[i]), left.data()[i], right.data()[i], values.data()[i]});
+  }
+  for (const auto& column : columns) {
+    require(column.size() == rows, "the columns differ in length");
+    program.columns.push_back(column.data());
+  }
+  Array<double> result({Index(outputs.size()), rows});
+  double* out = result.mutable_data();
+  released(threads, [&](const Team& team) { Run(program, outputs, out, team); });
+  return result;
+}
+
+template <auto Run>
+void define_runner(py::module_& module, const char* name) {
+  module.def(name, run_program<Run>, "ops"_a, "left"_a, "right"_a, "values"_a, "columns"_a,
+             "rows"_a, "outputs"_a, "threads"_a);
+}
+
+}  // namespace
+
+void bind_expressions(py::module_& module) {
+  using O = const Operator&;
+  py::class_<Operator>(module, "Operator")
+      .def_property_readonly("code", [](O o) { return static_cast<int>(o.op); })
+      .def_readonly("name", &Operator::name)
+      .def_readonly("arity", &Operator::arity)
+      .def_readonly("searchable", &Operator::searchable)
+      .def_property_readonly("unit_rule", [](O o) { return kUnitRules[int(o.unit_rule)]; })
+      .def_property_readonly("power", [](O o) { return std::pair(o.numerator, o.denominator); })
+      .def_property_readonly("domain", [](O o) { return kDomains[int(o.domain)]; });
+  module.def("operators", [] { return kOperators; });
+  define_runner<evaluate>(module, "evaluate");
+  define_runner<differentiate>(module, "gradient");
+}
+
+}  // namespace hisisso::bindings

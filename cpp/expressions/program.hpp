@@ -1,0 +1,29 @@
+// A formula as a flat graph, and its values and derivatives on a table.
+#pragma once
+
+#include "expressions/operators.hpp"
+#include "support/parallel.hpp"
+
+namespace hisisso {
+
+// Operands are earlier steps. A column reads column `left`.
+struct Step {
+  Op op;
+  int left = -1, right = -1;
+  double value = 0;
+};
+
+struct Program {
+  std::vector<Step> steps;
+  std::vector<const double*> columns;
+  Index rows = 0;
+};
+
+// Writes one row of `out` for each step in `outputs`: its values, NaN where it is undefined.
+void evaluate(const Program& program, std::span<const int> outputs, double* out, const Team& team);
+
+// The same, for the derivative of the last step with respect to each step in `outputs`.
+void differentiate(const Program& program, std::span<const int> outputs, double* out,
+                   const Team& team);
+
+}  // namespace hisisso

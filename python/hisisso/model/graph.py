@@ -1,0 +1,281 @@
+"""Expressions as an immutable graph in which equal subexpressions are one object.
+
+A hierarchy written out as a tree is astronomically long, so everything here visits each distinct
+node once, and without recursion.
+"""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._engine import OPERATORS, core
+from ..errors import InputError, suggest
+from ..units import Unit, as_fraction
+
+LEAVES = ("column", "constant")
+# The engine's table, read once: each attribute of its entries costs a call into C++.
+ARITY = {name: 0 if name in LEAVES else op.arity for name, op in OPERATORS.items()} | {"named": 1}
+_CODES = {name: op.code for name, op in OPERATORS.items()}
+_UNIT_RULES = {name: op.unit_rule for name, op in OPERATORS.items()}
+_POWERS = {
+    name: op.power[0] if op.power[1] == 1 else Fraction(*op.power)
+    for name, op in OPERATORS.items()
+    if op.unit_rule == "power"
+}
+_DIMENSIONLESS = Unit()
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Expr:
+    """One node of a formula. Build it with `column`, `constant`, `apply`, `power` or `named`.
+
+    Equal expressions are the same object, so comparing and hashing take constant time.
+
+    Attributes
+    ----------
+    op
+        An operator's name, "column", "constant" or "named".
+    args
+        The operands.
+    value
+        A constant's value; 0.0 for other nodes.
+    name
+        The name of a column, an intermediate or a fitted constant; empty for other nodes.
+    unit
+        The unit, or None where it is unknown.
+    complexity
+        The number of operators as printed: a named intermediate counts as a leaf.
+    """
+
+    op: str
+    args: tuple[Expr, ...]
+    value: float
+    name: str
+    unit: Unit | None
+    complexity: int
+
+    def __str__(self) -> str:
+        from .text import expression_text
+
+        return expression_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Expr {self}>"
+
+    def __reduce__(self) -> tuple[Callable[..., Expr], tuple[object, ...]]:
+        return _last_of, (flatten([self])[0],)
+
+    def __deepcopy__(self, memo: object) -> Expr:
+        return self
+
+
+_LIVING: weakref.WeakValueDictionary[tuple[object, ...], Expr] = weakref.WeakValueDictionary()
+_CREATING = threading.RLock()
+
+
+def node(op: str, args: tuple[Expr, ...], value: float, name: str, unit: Unit | None) -> Expr:
+    """The one node that has these fields."""
+    key = (op, args, value, name, unit)
+    with _CREATING:
+        expr = _LIVING.get(key)
+        if expr is None:
+            expr = _LIVING[key] = Expr()
+            count = 1 + sum([arg.complexity for arg in args]) if args and op != "named" else 0
+            vars(expr).update(op=op, args=args, value=value, name=name, unit=unit, complexity=count)
+    return expr
+
+
+def column(name: str, unit: Unit | None = None) -> Expr:
+    """A table's column, by its name without the unit."""
+    return node("column", (), 0.0, str(name), unit)
+
+
+def constant(value: float, unit: Unit | None = None, name: str | None = None) -> Expr:
+    """A number. A name tells a fitted constant from others of equal value, and is not printed."""
+    return node("constant", (), float(value) + 0.0, name or "", unit)  # Adding 0.0 unsigns a zero.
+
+
+def named(name: str, expr: Expr, unit: Unit | None) -> Expr:
+    """An intermediate quantity, which is printed once and then referred to by name."""
+    return node("named", (expr,), 0.0, name, unit)
+
+
+def apply(op: str, *args: Expr) -> Expr:
+    """An operator on its operands. The unit is None where the operands' units do not fix it."""
+    if op not in _CODES or op in LEAVES:
+        raise InputError(f"There is no operator {op!r}.{suggest(op, _CODES)}")
+    if len(args) != ARITY[op]:
+        raise InputError(f"{op} takes {ARITY[op]} operand(s), not {len(args)}.")
+    return node(op, args, 0.0, "", _unit_of(op, args))
+
+
+def power(expr: Expr, exponent: float | Fraction) -> Expr:
+    """`expr` to a real power, which is undefined for a negative base unless it is whole."""
+    return apply("pow", expr, constant(float(exponent), _DIMENSIONLESS))
+
+
+def with_unit(expr: Expr, unit: Unit | None) -> Expr:
+    """`expr` declared to have `unit`. Columns and intermediates keep their own."""
+    return expr if expr.name else node(expr.op, expr.args, expr.value, "", unit)
+
+
+def _unit_of(op: str, args: tuple[Expr, ...]) -> Unit | None:
+    rule, left, right = _UNIT_RULES[op], args[0].unit, args[-1].unit
+    if rule == "none":
+        return _DIMENSIONLESS
+    if rule == "same":
+        # A number of unknown unit takes the unit of what it is added to.
+        units = {arg.unit for arg in args if arg.unit or arg.op != "constant"}
+        return units.pop() if len(units) == 1 else None
+    if left is None:
+        return None
+    if rule == "power":
+        return left ** _POWERS[op]
+    if rule == "exponent":
+        if left.dimensionless:
+            return left
+        exponent = as_fraction(args[1].value) if args[1].op == "constant" else None
+        return None if exponent is None else left**exponent
+    if right is None:
+        return None
+    return left * right if rule == "product" else left / right
+
+
+def walk(exprs: Iterable[Expr], stop_at: Container[str] = ()) -> list[Expr]:
+    """Every distinct node, each after its operands. Operators in `stop_at` are not entered."""
+    done: dict[Expr, None] = {}
+    stack = [(expr, False) for expr in exprs][::-1]
+    while stack:
+        expr, entered = stack.pop()
+        if entered or not expr.args or expr.op in stop_at:
+            done[expr] = None
+        elif expr not in done:
+            stack.append((expr, True))
+            stack += [(arg, False) for arg in expr.args[::-1]]
+    return list(done)
+
+
+def columns_of(exprs: Iterable[Expr]) -> tuple[str, ...]:
+    """The names of the columns that `exprs` read, in order of first use."""
+    return tuple(dict.fromkeys(expr.name for expr in walk(exprs) if expr.op == "column"))
+
+
+def substitute(exprs: Sequence[Expr], replacements: Mapping[Expr, Expr]) -> list[Expr]:
+    """`exprs` with each key of `replacements` replaced by its value."""
+    new = dict(replacements)
+    for expr in walk(exprs):
+        if expr not in new and any(arg in new for arg in expr.args):
+            args = [new.get(arg, arg) for arg in expr.args]
+            is_named = expr.op == "named"
+            new[expr] = named(expr.name, args[0], expr.unit) if is_named else apply(expr.op, *args)
+    return [new.get(expr, expr) for expr in exprs]
+
+
+class Record(NamedTuple):
+    """A node in a flat list, whose operands are positions earlier in that list."""
+
+    op: str
+    args: tuple[int, ...]
+    value: float
+    name: str
+    unit: Unit | None
+
+
+def flatten(exprs: Sequence[Expr]) -> tuple[list[Record], list[int]]:
+    """The graph as a flat list, and the positions of `exprs` in it."""
+    position = {expr: index for index, expr in enumerate(walk(exprs))}
+    records = [
+        Record(e.op, tuple(position[arg] for arg in e.args), e.value, e.name, e.unit)
+        for e in position
+    ]
+    return records, [position[expr] for expr in exprs]
+
+
+def unflatten(records: Iterable[Record]) -> list[Expr]:
+    """The node of each record."""
+    exprs: list[Expr] = []
+    for op, args, value, name, unit in records:
+        exprs.append(node(op, tuple(exprs[arg] for arg in args), value, name, unit))
+    return exprs
+
+
+def _last_of(records: list[Record]) -> Expr:
+    return unflatten(records)[-1]
+
+
+class Program:
+    """Expressions laid out for the engine. `values` may be changed between runs."""
+
+    def __init__(self, exprs: Sequence[Expr]) -> None:
+        self.position: dict[Expr, int] = {}
+        self.column_position: dict[str, int] = {}
+        self._steps: list[tuple[int, int, int]] = []
+        nodes = walk(exprs)
+        for expr in nodes:
+            self.position[expr] = self._place(expr)
+        self.values = np.zeros(len(self._steps))
+        for expr in nodes:
+            if expr.op == "constant":
+                self.values[self.position[expr]] = expr.value
+        self._outputs = [self.position[expr] for expr in exprs]
+        self._code = np.array(self._steps, dtype=np.int32).reshape(-1, 3).T.copy()
+
+    def evaluate(
+        self, columns: Mapping[str, ArrayLike], rows: int, threads: int = 1
+    ) -> NDArray[np.float64]:
+        """One row of values for each expression, NaN where it is undefined."""
+        return self._run(core.evaluate, columns, rows, self._outputs, threads)
+
+    def gradient(
+        self, columns: Mapping[str, ArrayLike], rows: int, by: Sequence[int], threads: int = 1
+    ) -> NDArray[np.float64]:
+        """The derivatives of the program's one expression by the nodes at positions `by`."""
+        return self._run(core.gradient, columns, rows, by, threads)
+
+    def _run(
+        self,
+        kernel: Callable[..., NDArray[np.float64]],
+        columns: Mapping[str, ArrayLike],
+        rows: int,
+        outputs: Sequence[int],
+        threads: int,
+    ) -> NDArray[np.float64]:
+        if not rows or not outputs:
+            return np.empty((len(outputs), rows))
+        data = [np.ascontiguousarray(columns[name], np.float64) for name in self.column_position]
+        return kernel(*self._code, self.values, data, rows, outputs, threads)
+
+    def _place(self, expr: Expr) -> int:
+        operands = [self.position[arg] for arg in expr.args] or [0]
+        if expr.op == "named":
+            return operands[0]
+        if expr.op == "column":
+            if expr.name in self.column_position:
+                return self.column_position[expr.name]
+            operands = [len(self.column_position)]
+            self.column_position[expr.name] = len(self._steps)
+        self._steps.append((_CODES[expr.op], operands[0], operands[-1]))
+        return len(self._steps) - 1
+
+
+def evaluate(
+    exprs: Sequence[Expr],
+    columns: Mapping[str, ArrayLike],
+    threads: int = 1,
+    rows: int | None = None,
+) -> NDArray[np.float64]:
+    """The values of `exprs`, of shape (len(exprs), rows), with NaN where one is undefined.
+
+    `rows` is needed only if `columns` is empty.
+    """
+    if rows is None:
+        rows = np.size(next(iter(columns.values()), 0.0))
+    return Program(exprs).evaluate(columns, rows, threads)

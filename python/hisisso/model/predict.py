@@ -1,0 +1,142 @@
+"""Running a model on samples: values, derivatives, and the reasons for undefined rows."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine import resolve_threads
+from ..errors import InputError, UndefinedWarning, suggest
+from .graph import Expr, Program, evaluate, walk
+from .inputs import Samples, row_name
+
+if TYPE_CHECKING:
+    from .model import Model
+
+_ROWS_WORTH_THREADS = 20_000
+_ROWS_NAMED = 5
+_VALUES_PER_BLOCK = 4_000_000
+
+
+def threads_for(samples: Samples) -> int:
+    return resolve_threads(None) if len(samples) >= _ROWS_WORTH_THREADS else 1
+
+
+def predict(model: Model, samples: Samples) -> NDArray[Any]:
+    """The model's answer for each sample, with a warning if some are undefined."""
+    values, undefined = scores(model, samples)
+    if undefined.any():
+        _warn(model, samples, np.flatnonzero(undefined))
+    heads = model.heads
+    if heads is None or not heads.outputs:
+        return np.asarray(values[0])
+    if heads.targets:
+        return values.T
+    classes = np.array(heads.outputs)[np.nan_to_num(values, nan=-np.inf).argmax(axis=0)]
+    if undefined.any():
+        classes = classes.astype(float if classes.dtype.kind in "iuf" else object)
+        classes[undefined] = np.nan
+    return np.asarray(classes)
+
+
+def scores(model: Model, samples: Samples) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """One row of values per output, NaN where a task lacks it; and which samples are undefined."""
+    values = np.full((_outputs(model), len(samples)), np.nan)
+    undefined = np.zeros(len(samples), dtype=bool)
+    for rows, part, formulas in _by_task(model, samples):
+        found = evaluate(list(formulas.values()), part.columns, threads_for(part), len(part))
+        for output, row in zip(formulas, found, strict=True):
+            values[output, rows] = row
+        undefined[rows] = np.isnan(found).any(axis=0)
+    return values, undefined
+
+
+def gradient(model: Model, samples: Samples) -> NDArray[np.float64]:
+    """Derivatives of shape (outputs, columns, samples), NaN where the model is undefined."""
+    names = list(samples.columns)
+    slopes = np.zeros((_outputs(model), len(names), len(samples)))
+    for rows, part, formulas in _by_task(model, samples):
+        for output, formula in formulas.items():
+            program = Program([formula])
+            by = [program.column_position[name] for name in names]
+            slopes[output][:, rows] = program.gradient(
+                part.columns, len(part), by, threads_for(part)
+            )
+    return np.where(np.isnan(scores(model, samples)[0])[:, None], np.nan, slopes)
+
+
+def reasons(model: Model, samples: Samples) -> NDArray[np.object_]:
+    """For samples that are all undefined, the first step of the formula that fails on each."""
+    found = np.empty(len(samples), dtype=object)
+    for rows, part, formulas in _by_task(model, samples):
+        nodes = walk(formulas.values())
+        program, step = Program(nodes), _VALUES_PER_BLOCK // len(nodes) + 1
+        blocks = (part.take(slice(start, start + step)) for start in range(0, len(part), step))
+        found[rows] = [reason for block in blocks for reason in _diagnose(nodes, program, block)]
+    return found
+
+
+def _diagnose(nodes: list[Expr], program: Program, samples: Samples) -> NDArray[np.object_]:
+    values = program.evaluate(samples.columns, len(samples))
+    first = np.isnan(values).argmax(axis=0)
+    found = np.empty(len(samples), dtype=object)
+    for index in np.unique(first):
+        expr, rows = nodes[index], first == index
+        found[rows] = f"{expr} overflows"
+        if expr.op in ("div", "inv", "log", "log_abs", "sqrt", "pow"):
+            operand = expr.args[-1 if expr.op == "div" else 0]
+            value = values[nodes.index(operand)]
+            found[rows & (value == 0)] = f"{operand} is zero in {expr}"
+            if expr.op in ("log", "sqrt", "pow"):
+                found[rows & (value < 0)] = f"{operand} is negative in {expr}"
+    return found
+
+
+def _warn(model: Model, samples: Samples, rows: NDArray[np.intp]) -> None:
+    names = ", ".join(row_name(samples.labels, row) for row in rows[:_ROWS_NAMED])
+    more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+    reason = reasons(model, samples.take(rows[:1]))[0]
+    which = f"row {names}: " if len(rows) == 1 else f"rows {names}{more}. On the first, "
+    warnings.warn(
+        f"The formula is undefined, and gives NaN, on {which}{reason}.",
+        UndefinedWarning,
+        stacklevel=4,
+    )
+
+
+def _outputs(model: Model) -> int:
+    return max(1, len(model.heads.outputs)) if model.heads else 1
+
+
+def _by_task(
+    model: Model, samples: Samples
+) -> Iterator[tuple[NDArray[np.intp] | slice, Samples, dict[int, Expr]]]:
+    """For each task: where its samples are, those samples, and its formula for each output."""
+    groups = model.heads.by_task() if model.heads else {None: {0: 0}}
+    codes = None if samples.tasks is None else _task_codes(model, samples, list(groups))
+    for code, group in enumerate(groups.values()):
+        rows = slice(None) if codes is None else np.flatnonzero(codes == code)
+        part = samples.take(rows)
+        if len(part):
+            yield rows, part, {output: model.expressions[row] for output, row in group.items()}
+
+
+def _task_codes(model: Model, samples: Samples, tasks: list[Any]) -> NDArray[np.intp]:
+    import pandas as pd
+
+    # A task read from a text file may be "1" where the training table had 1, or the reverse.
+    known = {task: code for code, task in enumerate(tasks)}
+    spelled = {str(task): code for task, code in known.items()}
+    cells, labels = pd.factorize(samples.tasks, use_na_sentinel=False)
+    codes = np.array([known.get(x, spelled.get(str(x), -1)) for x in labels], dtype=np.intp)[cells]
+    if (codes < 0).any():
+        row = int(codes.argmin())
+        raise InputError(
+            f"Row {row_name(samples.labels, row)}, column {model.columns[-1]!r}: the model has no "
+            f"task {row_name(samples.tasks, row)}.{suggest(labels[cells[row]], tasks)}"
+        )
+    return np.asarray(codes)

@@ -1,7 +1,7 @@
 """Columns of a DataFrame or an array, found by name and read as numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -10,11 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import InputError, suggest
+from .model.inputs import as_numbers, row_name
 from .units import split_header
-
-
-class CellTypeError(InputError, TypeError):
-    """A cell holds an object that is neither a number nor text."""
 
 
 class Columns:
@@ -74,41 +71,24 @@ class Columns:
         """Finite values, one row per key. With `gaps`, a missing cell is NaN and no error."""
         positions = [self.position(key) for key in keys]
         whole = positions == list(range(len(self.names)))
-        part = self.frame if whole else self.frame.take(positions, axis=1)
-        cells = part.to_numpy().T
-        if cells.dtype.kind in "fiub":
-            values = np.array(cells, dtype=np.float64, order="C")
-        else:
-            values = np.array([self._convert(p) for p in positions]).reshape(cells.shape)
-        bad = np.isinf(values) if gaps else ~np.isfinite(values)
-        if bad.any():
-            row, column = np.argwhere(bad.T)[0]
-            fault = "missing (NaN)" if np.isnan(values[column, row]) else "infinite"
-            others = f" {bad.sum()} cells are missing or infinite." if bad.sum() > 1 else ""
-            raise InputError(f"{self.cell_name(row, positions[column])} is {fault}.{others}")
+        cells = (self.frame if whole else self.frame.take(positions, axis=1)).to_numpy().T
+        if cells.dtype.kind in "fiub" and np.isfinite(cells).all():
+            return np.array(cells, dtype=np.float64, order="C")
+        values = np.full(cells.shape, np.nan)
+        for row, position in zip(values, positions, strict=True):
+            column = self.frame.iloc[:, position]
+            read = column.notna().to_numpy() if gaps else slice(None)
+            row[read] = as_numbers(column[read], self.headers[position], column.index[read])
         return values
 
-    def cell_name(self, row: int, position: int) -> str:
-        """The words that open a message about one cell."""
-        return f"The value in row {self.row_label(row)!r}, column {self.headers[position]!r}"
+    def labelled(self) -> pd.DataFrame:
+        """The table as a DataFrame with these headers."""
+        same = self.frame.columns.tolist() == self.headers
+        return self.frame if same else self.frame.set_axis(self.headers, axis=1)
 
-    def row_label(self, row: int | np.integer[Any]) -> Any:
-        """The index label of the row at this position, as a plain Python value."""
-        return self.frame.index[row : row + 1].tolist()[0]
-
-    def _convert(self, position: int) -> NDArray[np.float64]:
-        cells = self.frame.iloc[:, position]
-        values = np.full(len(cells), np.nan)
-        for row, (cell, absent) in enumerate(zip(cells.tolist(), cells.isna(), strict=True)):
-            try:
-                values[row] = np.nan if absent else float(cell)
-            except (ValueError, OverflowError):
-                where = self.cell_name(row, position)
-                raise InputError(f"{where} is {cell!r}, which is not a number.") from None
-            except TypeError as error:
-                where = self.cell_name(row, position)
-                raise CellTypeError(f"{where} is {cell!r}: {error}.") from None
-        return values
+    def row_name(self, row: int | np.integer[Any]) -> str:
+        """The label of the row at this position, as it appears in messages."""
+        return row_name(self.frame.index, int(row))
 
 
 def headers_of(data: Any) -> list[str] | None:
@@ -122,3 +102,10 @@ def headers_of(data: Any) -> list[str] | None:
 def positional_names(count: int) -> list[str]:
     """The names of a plain array's columns."""
     return [f"x{i}" for i in range(count)]
+
+
+def free_name(stem: str, taken: Container[str]) -> str:
+    """`stem`, followed by as many underscores as it takes to differ from every taken name."""
+    while stem in taken:
+        stem += "_"
+    return stem

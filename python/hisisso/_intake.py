@@ -1,5 +1,6 @@
 """Turns the arguments of `fit` into a Problem, or says what is wrong with them."""
 
+import contextlib
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from ._columns import Columns, headers_of
+from ._columns import Columns, free_name, headers_of
 from .errors import HisissoWarning, InputError
 from .model.graph import column
+from .model.inputs import read_samples
 from .problem import Problem, is_constant
 from .units import Unit, mixed_scales
 
@@ -22,24 +24,26 @@ from .units import Unit, mixed_scales
 class Intake:
     """How one estimator reads a table.
 
-    `features`, `units`, `target_unit` and `task` are the estimator's own settings. `reserved`
-    names further columns that are no features unless `features` names them.
+    `features`, `units`, `target_unit` and `task` are the estimator's own settings. `transferred`
+    columns are to be learnt, and `modelled` ones have a saved model and so may be absent. Like
+    the task column, they are no features unless `features` names them.
     """
 
     features: Any = None
     units: Any = "headers"
     target_unit: Any = None
     task: str | int | None = None
-    reserved: tuple[str | int, ...] = ()
+    transferred: tuple[str | int, ...] = ()
+    modelled: tuple[str | int, ...] = ()
     classify: bool = False
     several_targets: bool = False
     keep_constant_features: bool = False
 
     def problem(self, table: Columns, y: Any, weights: Any, candidates: Columns | None) -> Problem:
         """Validate everything, leaving out useless features with a notice."""
-        weights = _read_weights(weights, table)
-        targets = self._target_table(y, table)
-        names, targets = self._without_target(self._feature_names(table), table, targets)
+        weights = read_weights(weights, table)
+        targets = target_table(y, table, several=self.several_targets)
+        names, targets = without_target(self.feature_names(table), table, targets)
         primaries = tuple(column(name, self.unit_of(table, name)) for name in names)
         problem = Problem(
             primaries=primaries,
@@ -58,6 +62,7 @@ class Intake:
         if not self.keep_constant_features:
             problem = _without_constant_features(problem)
         self._check_units(problem, targets)
+        _check_copies(problem)
         return problem if candidates is None else _with_candidates(problem, candidates)
 
     def unit_of(self, table: Columns, name: str) -> Unit | None:
@@ -92,54 +97,21 @@ class Intake:
         for notice in mixed_scales([unit for unit in units if unit is not None]):
             _notify(notice)
 
-    def _feature_names(self, table: Columns) -> list[str]:
-        taken = {table.name(key, "Transfer") for key in self.reserved}
-        if self.task is not None:
-            taken.add(table.name(self.task, "task"))
+    def reserved_names(self, table: Columns) -> set[str]:
+        """The task and Transfer columns that the table has."""
+        keys = [*self.transferred, *(key for key in self.modelled if key in table)]
+        names = {table.name(key, "Transfer") for key in keys}
+        return names if self.task is None else names | {table.name(self.task, "task")}
+
+    def feature_names(self, table: Columns) -> list[str]:
+        """The columns that `features` names, or else all that are not reserved."""
+        taken = self.reserved_names(table)
         if self.features is None:
             return [name for name in table.names if name not in taken]
         keys = [self.features] if isinstance(self.features, str) else self.features
         if not isinstance(keys, Collection):
             raise InputError(f"features must be a list of column names, not {keys!r}.")
         return list(dict.fromkeys(table.name(key, "features") for key in keys))
-
-    def _target_table(self, y: Any, table: Columns) -> Columns:
-        if y is None:
-            raise InputError("This estimator requires y to be passed, but the target y is None.")
-        headers = [y.name] if isinstance(getattr(y, "name", None), str) else headers_of(y)
-        cells = np.asarray(y)
-        if cells.ndim != 1 and not (self.several_targets and cells.ndim == 2 and cells.size):
-            if cells.ndim != 2 or cells.shape[1] != 1:
-                raise InputError(f"y must be one column, but its shape is {cells.shape}.")
-            cells = column_or_1d(cells, warn=headers is None)
-        if cells.dtype.kind == "c":
-            raise InputError("Complex data not supported in y.")
-        if len(cells) != len(table):
-            raise InputError(f"X has {len(table)} rows, but y has {len(cells)}.")
-        _check_order(y, table)
-        frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
-        return Columns(frame, headers or _default_target_names(frame.shape[1], table))
-
-    def _without_target(
-        self, names: list[str], table: Columns, targets: Columns
-    ) -> tuple[list[str], Columns]:
-        """Features and targets, after settling any name that they share."""
-        for name in [name for name in targets.names if name in names]:
-            ours, theirs = table.cells(name), targets.cells(name)
-            if ((ours == theirs) | (ours.isna() & theirs.isna())).all():
-                _notify(f"Column {name!r} is the target, and is left out of the features.")
-                names = [other for other in names if other != name]
-            else:
-                # Arithmetic on one column of a DataFrame hands its header on to the result.
-                _notify(
-                    f"y has the name of the column {name!r} but other values, so its name and unit "
-                    "are not used. That column is still a feature: drop it if it is the target in "
-                    "another form."
-                )
-                return names, Columns(
-                    targets.frame, _default_target_names(len(targets.names), table)
-                )
-        return names, targets
 
     def _with_task(self, problem: Problem) -> Problem:
         if self.task is None:
@@ -185,10 +157,51 @@ def as_table(X: Any) -> Any:
         if X.empty:
             raise InputError(f"The table is empty: it has {len(X)} rows and {X.shape[1]} columns.")
         return X
-    if isinstance(X, Mapping):
+    if type(X) is dict:
         return as_table(pd.DataFrame(X))
     cells = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    if cells.dtype.hasobject:
+        # scikit-learn expects a TypeError for a cell that is neither a number nor text.
+        with contextlib.suppress(ValueError):
+            np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
     return pd.DataFrame(cells, columns=list(X.columns)) if hasattr(X, "columns") else cells
+
+
+def target_table(y: Any, table: Columns, *, several: bool = False) -> Columns:
+    """y as named columns on the rows of `table`."""
+    if y is None:
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    headers = [y.name] if isinstance(getattr(y, "name", None), str) else headers_of(y)
+    cells = np.asarray(y)
+    if cells.ndim != 1 and not (several and cells.ndim == 2 and cells.size):
+        if cells.ndim != 2 or cells.shape[1] != 1:
+            raise InputError(f"y must be one column, but its shape is {cells.shape}.")
+        cells = column_or_1d(cells, warn=headers is None)
+    if cells.dtype.kind == "c":
+        raise InputError("Complex data not supported in y.")
+    if len(cells) != len(table):
+        raise InputError(f"X has {len(table)} rows, but y has {len(cells)}.")
+    _check_order(y, table)
+    frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
+    return Columns(frame, headers or _default_target_names(frame.shape[1], table))
+
+
+def without_target(names: list[str], table: Columns, targets: Columns) -> tuple[list[str], Columns]:
+    """Features and targets, after settling any name that they share."""
+    for name in [name for name in targets.names if name in names]:
+        ours, theirs = table.cells(name), targets.cells(name)
+        if ((ours == theirs) | (ours.isna() & theirs.isna())).all():
+            _notify(f"Column {name!r} is the target, and is left out of the features.")
+            names = [other for other in names if other != name]
+        else:
+            # Arithmetic on one column of a DataFrame hands its header on to the result.
+            _notify(
+                f"y has the name of the column {name!r} but other values, so its name and unit "
+                "are not used. That column is still a feature: drop it if it is the target in "
+                "another form."
+            )
+            return names, Columns(targets.frame, _default_target_names(len(targets.names), table))
+    return names, targets
 
 
 def _notify(message: str) -> None:
@@ -209,13 +222,6 @@ def _default_target_names(count: int, table: Columns) -> list[str]:
     return [free_name(stem, table.names) for stem in stems]
 
 
-def free_name(stem: str, taken: Collection[str]) -> str:
-    """`stem`, followed by as many underscores as it takes to differ from every taken name."""
-    while stem in taken:
-        stem += "_"
-    return stem
-
-
 def _check_order(y: Any, table: Columns) -> None:
     ours, theirs = table.frame.index, y.index if isinstance(y, pd.Series | pd.DataFrame) else None
     if theirs is None or isinstance(ours, pd.RangeIndex) or isinstance(theirs, pd.RangeIndex):
@@ -224,7 +230,8 @@ def _check_order(y: Any, table: Columns) -> None:
         _notify("X and y list the same rows in different orders; they are paired by position.")
 
 
-def _read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
+def read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
+    """Sample weights as one finite, non-negative number per row."""
     if weights is None:
         return None
     cells = np.asarray(weights)
@@ -233,7 +240,7 @@ def _read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
     frame = pd.DataFrame({"sample_weight": np.broadcast_to(cells, len(table))}, table.frame.index)
     values: NDArray[np.float64] = Columns(frame).numbers(["sample_weight"])[0]
     if values.min() < 0:
-        raise InputError(f"sample_weight is negative in row {table.row_label(values.argmin())!r}.")
+        raise InputError(f"sample_weight is negative in row {table.row_name(values.argmin())}.")
     if not values.any():
         raise InputError("Every sample_weight is zero.")
     return values
@@ -245,9 +252,15 @@ def _encode(
     """A column of labels as codes into its sorted distinct values."""
     codes, labels = pd.factorize(table.cells(key).to_numpy()[rows], sort=True)
     if codes.min() < 0:
-        where = table.cell_name(rows[codes.argmin()], table.position(key))
-        raise InputError(f"{where} is missing (NaN).")
+        row = table.row_name(rows[codes.argmin()])
+        raise InputError(f"Row {row}, column {table.name(key)!r} is missing (NaN).")
     return codes, tuple(labels.tolist())
+
+
+def _check_copies(problem: Problem) -> None:
+    for index in np.flatnonzero((problem.values == problem.y).all(axis=1)):
+        name = problem.primaries[index].name
+        _notify(f"Column {name!r} equals the target on every row, and is used as a feature.")
 
 
 def _check_varies(name: str, values: NDArray[np.float64]) -> None:
@@ -278,8 +291,10 @@ def _abridged(names: Sequence[str], limit: int = 10) -> str:
 
 
 def _with_candidates(problem: Problem, candidates: Columns) -> Problem:
+    units = {expr.name: expr.unit for expr in problem.primaries}
     try:
-        values = candidates.numbers([str(expr.name) for expr in problem.primaries])
+        columns = read_samples(candidates.labelled(), units, None).columns
     except InputError as error:
         raise InputError(f"In the candidates: {error}") from None
+    values = np.array(list(columns.values())).reshape(len(units), len(candidates))
     return replace(problem, candidates=values, candidate_table=candidates)

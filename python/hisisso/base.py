@@ -17,6 +17,9 @@ from .errors import InputError
 from .model import Model
 from .problem import Problem
 
+# One of a fit's models, as in (("stage", 2), ("dimension", 3)). Simpler models sort first.
+Choice = tuple[tuple[str, int], ...]
+
 
 class SymbolicEstimator(BaseEstimator, ABC):
     """An estimator whose result is a `Model`.
@@ -89,6 +92,16 @@ class SymbolicEstimator(BaseEstimator, ABC):
             several_targets=hasattr(self, "task") and not self._classifies,
         )
 
+    def _choices(self) -> dict[Choice, Model]:
+        """The models of this fit that a validation may choose between."""
+        if not hasattr(self, "dimension"):
+            return {(): self.model_}
+        best = self.models_["model"].to_numpy()[self.models_["rank"].to_numpy() == 1]
+        return {(("dimension", model.dimension),): model for model in best}
+
+    def _spell_out(self) -> None:
+        """Replace parameters that stand for a default estimator by that estimator."""
+
     @property
     def _classifies(self) -> bool:
         return isinstance(self, ClassifierMixin)
@@ -114,7 +127,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
         table = self._by_name(X, self._headers, hasattr(self, "feature_names_in_"))
         if headers_of(X) is None:
             table.numbers(self._features)
-        return table.frame.set_axis(table.headers, axis=1)
+        return table.labelled()
 
     def _by_name(self, X: Any, headers: list[str], named: bool) -> Columns:
         """Columns go by name if both tables have names, and by position otherwise."""

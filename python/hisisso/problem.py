@@ -100,9 +100,9 @@ class Problem:
             rows=self.rows[samples],
         )
 
-    def row_label(self, sample: int) -> Any:
+    def row_name(self, sample: int) -> str:
         """The table's label for a sample's row, for messages."""
-        return self.table.row_label(int(self.rows[sample]))
+        return self.table.row_name(self.rows[sample])
 
     def errors(self, predicted: NDArray[np.float64]) -> tuple[float, float]:
         """The weighted root-mean-square error of these predictions, and their largest error."""
@@ -122,5 +122,4 @@ def is_constant(values: NDArray[np.float64]) -> Any:
 
 def _evaluate_on(exprs: Sequence[Expr], table: Columns) -> NDArray[np.float64]:
     names = columns_of(exprs)
-    values = evaluate(exprs, dict(zip(names, table.numbers(names), strict=True)))
-    return np.broadcast_to(values, (len(exprs), len(table)))
+    return evaluate(exprs, dict(zip(names, table.numbers(names), strict=True)), rows=len(table))

@@ -92,6 +92,13 @@ class Unit:
     def dimensionless(self) -> bool:
         return not self.exponents
 
+    def is_spelled(self, text: str) -> bool:
+        """Whether `text` is a way to write this unit. Malformed text is none."""
+        try:
+            return Unit.parse(text) == self
+        except InputError:
+            return False
+
     def latex(self) -> str:
         """The unit for LaTeX's math mode; empty if it is dimensionless."""
         return r"\,".join(

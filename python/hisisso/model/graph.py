@@ -6,6 +6,7 @@ node once, and without recursion.
 
 from __future__ import annotations
 
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
@@ -51,6 +52,8 @@ class Expr:
         The name of a column, an intermediate or a fitted constant; empty for other nodes.
     unit
         The unit, or None where it is unknown.
+    header_unit
+        The unit that a column's header gave in training, if `unit` was set otherwise; else empty.
     complexity
         The number of operators as printed: a named intermediate counts as a leaf.
     """
@@ -60,6 +63,7 @@ class Expr:
     value: float
     name: str
     unit: Unit | None
+    header_unit: str
     complexity: int
 
     def __str__(self) -> str:
@@ -81,21 +85,34 @@ _LIVING: weakref.WeakValueDictionary[tuple[object, ...], Expr] = weakref.WeakVal
 _CREATING = threading.RLock()
 
 
-def node(op: str, args: tuple[Expr, ...], value: float, name: str, unit: Unit | None) -> Expr:
+def node(
+    op: str,
+    args: tuple[Expr, ...],
+    value: float,
+    name: str,
+    unit: Unit | None,
+    header_unit: str = "",
+) -> Expr:
     """The one node that has these fields."""
-    key = (op, args, value, name, unit)
+    key = (op, args, value, name, unit, header_unit)
     with _CREATING:
         expr = _LIVING.get(key)
         if expr is None:
             expr = _LIVING[key] = Expr()
             count = 1 + sum([arg.complexity for arg in args]) if args and op != "named" else 0
-            vars(expr).update(op=op, args=args, value=value, name=name, unit=unit, complexity=count)
+            vars(expr).update(op=op, args=args, value=value, name=name, unit=unit)
+            vars(expr).update(header_unit=header_unit, complexity=min(count, sys.maxsize))
     return expr
 
 
-def column(name: str, unit: Unit | None = None) -> Expr:
-    """A table's column, by its name without the unit."""
-    return node("column", (), 0.0, str(name), unit)
+def column(name: str, unit: Unit | None = None, header_unit: str | None = None) -> Expr:
+    """A table's column, by its name without the unit.
+
+    `header_unit` is the unit's text in the training table's header. Where the user has put
+    another `unit` in its place, a table with that same header is still accepted.
+    """
+    overridden = unit and header_unit and not unit.is_spelled(header_unit)
+    return node("column", (), 0.0, str(name), unit, str(header_unit) if overridden else "")
 
 
 def constant(value: float, unit: Unit | None = None, name: str | None = None) -> Expr:
@@ -187,13 +204,14 @@ class Record(NamedTuple):
     value: float
     name: str
     unit: Unit | None
+    header_unit: str
 
 
 def flatten(exprs: Sequence[Expr]) -> tuple[list[Record], list[int]]:
     """The graph as a flat list, and the positions of `exprs` in it."""
     position = {expr: index for index, expr in enumerate(walk(exprs))}
     records = [
-        Record(e.op, tuple(position[arg] for arg in e.args), e.value, e.name, e.unit)
+        Record(e.op, tuple(position[arg] for arg in e.args), e.value, e.name, e.unit, e.header_unit)
         for e in position
     ]
     return records, [position[expr] for expr in exprs]
@@ -202,8 +220,8 @@ def flatten(exprs: Sequence[Expr]) -> tuple[list[Record], list[int]]:
 def unflatten(records: Iterable[Record]) -> list[Expr]:
     """The node of each record."""
     exprs: list[Expr] = []
-    for op, args, value, name, unit in records:
-        exprs.append(node(op, tuple(exprs[arg] for arg in args), value, name, unit))
+    for op, args, value, name, unit, header_unit in records:
+        exprs.append(node(op, tuple(exprs[arg] for arg in args), value, name, unit, header_unit))
     return exprs
 
 

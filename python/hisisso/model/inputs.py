@@ -34,13 +34,21 @@ class Samples:
         return Samples(columns, positions, None if self.tasks is None else self.tasks[rows])
 
 
-def read_samples(X: Any, units: Mapping[str, Unit | None], task: str | None) -> Samples:
-    """The columns of `X` named in `units`, as finite numbers, and its task column."""
+def read_samples(
+    X: Any,
+    units: Mapping[str, Unit | None],
+    task: str | None,
+    header_units: Mapping[str, str] | None = None,
+) -> Samples:
+    """The columns of `X` named in `units`, as finite numbers, and its task column.
+
+    A header that gives a unit must give the one in `units`, or the text in `header_units`.
+    """
     needed = [*units] if task is None else [*units, task]
     table, headers, labels = _as_table(X, needed)
     found = _match(headers, needed)
     for name, unit in units.items():
-        _check_unit(found[name], name, unit)
+        _check_unit(found[name], name, unit, (header_units or {}).get(name))
     columns = {name: as_numbers(table[found[name]], found[name], labels) for name in units}
     tasks = None if task is None else _as_column(table[found[task]], task, len(labels))
     return Samples(columns, labels, tasks)
@@ -133,12 +141,12 @@ def _match(headers: Iterable[Any], needed: Sequence[str]) -> dict[str, Any]:
     return {name: by_name[name][0] for name in needed}
 
 
-def _check_unit(header: Any, name: str, unit: Unit | None) -> None:
+def _check_unit(header: Any, name: str, unit: Unit | None, trained_on: str | None) -> None:
     text = split_header(str(header))[1]
-    if unit is None or text is None or header == name:
+    if unit is None or text in (None, trained_on) or header == name:
         return
     try:
-        given = Unit.parse(text)
+        given = Unit.parse(str(text))
     except InputError as error:
         raise InputError(f"Column {header!r}: {error}") from None
     if given != unit:

@@ -103,6 +103,11 @@ class Model:
                 units[expr.name] = units.get(expr.name) or expr.unit
         return units
 
+    @cached_property
+    def header_units(self) -> dict[str, str]:
+        """For each column whose unit was set in spite of its header, the unit in that header."""
+        return {expr.name: expr.header_unit for expr in walk(self.descriptors) if expr.header_unit}
+
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that `predict` needs; a task column comes last."""
@@ -180,7 +185,7 @@ class Model:
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The descriptors' values, of shape (rows, dimension), with NaN where undefined."""
-        samples = read_samples(X, self.column_units, None)
+        samples = read_samples(X, self.column_units, None, self.header_units)
         threads = predict.threads_for(samples)
         return evaluate(self.descriptors, samples.columns, threads, len(samples)).T
 
@@ -274,7 +279,7 @@ class Model:
         return self.heads.task if self.heads else None
 
     def _samples(self, X: Any) -> Samples:
-        return read_samples(X, self.column_units, self._task)
+        return read_samples(X, self.column_units, self._task, self.header_units)
 
     def _key(self) -> tuple[object, ...]:
         numbers = tuple(np.append(self.coefficients, self.intercept).tolist())

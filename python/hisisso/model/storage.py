@@ -87,13 +87,17 @@ def _node_entry(record: Record) -> dict[str, Any]:
         entry["args"] = list(record.args)
     if record.unit:
         entry["unit"] = str(record.unit)
+    if record.header_unit:
+        entry["header_unit"] = record.header_unit
     return entry
 
 
 def _layout(document: dict[str, Any]) -> str:
     """JSON with one line per key and per node, so that files are easy to read and compare."""
     nodes = ",\n".join(f"    {json.dumps(entry)}" for entry in document["nodes"])
-    lines = [f'  "{key}": {json.dumps(value)},' for key, value in document.items() if key != "nodes"]
+    lines = [
+        f'  "{key}": {json.dumps(value)},' for key, value in document.items() if key != "nodes"
+    ]
     return "\n".join(["{", *lines, '  "nodes": [', nodes, "  ]", "}", ""])
 
 
@@ -152,7 +156,9 @@ def _heads(entry: dict[str, Any] | None) -> Heads | None:
 
 def _numbers(document: dict[str, Any], heads: Heads | None, dimension: int) -> tuple[Any, Any]:
     if heads is None:
-        return _list(document, "coefficients", float, int), _field(document, "intercept", float, int)
+        return _list(document, "coefficients", float, int), _field(
+            document, "intercept", float, int
+        )
     if heads.count * dimension > MAX_COEFFICIENTS:
         raise InputError(f"it has more than the limit of {MAX_COEFFICIENTS:,} coefficients.")
     rows = _list(document, "coefficients", list)
@@ -173,7 +179,9 @@ def _record(entry: dict[str, Any], index: int) -> Record:
         value = _field(entry, "value", float, int) + 0.0 if op == "constant" else 0.0
         has_name = op in ("column", "named") or (op == "constant" and "name" in entry)
         name = _field(entry, "name", str) if has_name else ""
-        return Record(op, tuple(args), value, name, _unit(_field(entry, "unit", str, _NOTHING)))
+        unit = _unit(_field(entry, "unit", str, _NOTHING))
+        header_unit = _field(entry, "header_unit", str, _NOTHING) if op == "column" else None
+        return Record(op, tuple(args), value, name, unit, header_unit or "")
     except InputError as error:
         raise InputError(f"in node {index}, {error}") from None
 
@@ -183,7 +191,7 @@ def _unit(text: str | None) -> Unit | None:
 
 
 def _positions(entry: dict[str, Any], key: str, end: int) -> list[int]:
-    positions = _list(entry, key, int)
+    positions: list[int] = _list(entry, key, int)
     if not all(0 <= position < end for position in positions):
         raise InputError(f'"{key}" refers to a node that is not defined before it.')
     return positions

@@ -52,9 +52,9 @@ def _power(base, exponent):
 
 
 def _rows(table):
-    if not isinstance(table, dict):
+    if hasattr(table, "columns") or not hasattr(table, "keys"):
         return len(table)
-    return max((np.size(cells) for cells in table.values()), default=1)
+    return max((np.size(table[header]) for header in table.keys()), default=1)
 
 
 def _numbers(table, name):
@@ -71,7 +71,8 @@ def _column(table, name):
         match = re.fullmatch(rf"\\s*{{re.escape(name)}}(?:\\s+\\((.*)\\))?\\s*", str(header))
         if match:
             given, unit = match[1], COLUMNS.get(name)
-            if None not in (given, unit) and _letters(given) != _letters(unit):
+            as_in_training = given in (None, HEADER_UNITS.get(name))
+            if unit and not as_in_training and _letters(given) != _letters(unit):
                 raise ValueError(f"Column {{header!r}} must be in {{unit}}.")
             return table[header]
     raise ValueError(f"The table has no column {{name!r}}.")
@@ -167,6 +168,7 @@ def _settings(model: Model, writer: Python) -> list[str]:
         "COLUMNS = {",
         *(f"    {name!a}: {unit!a},  # {writer.variables[name]}" for name, unit in units.items()),
         "}",
+        f"HEADER_UNITS = {model.header_units!a}",
         f"ALIASES = {aliases!a}",
         *(_head_settings(model.heads) if model.heads else []),
     ]
@@ -192,4 +194,6 @@ def _answer(heads: Heads | None) -> str:
     pick_task = _PICK_TASK if heads and heads.tasks else ""
     if heads and heads.classes:
         return pick_task + _PICK_CLASS
-    return pick_task + ("    return values.T" if heads and heads.targets else "    return values[0]")
+    return pick_task + (
+        "    return values.T" if heads and heads.targets else "    return values[0]"
+    )

@@ -4,7 +4,7 @@ import pytest
 from scipy.optimize import curve_fit
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from hisisso import FormulaRegressor, InputError, load
+from hisisso import FormulaRegressor, InputError, datasets, load
 from hisisso.model.graph import evaluate
 from hisisso.model.parser import parse
 
@@ -91,3 +91,13 @@ def test_purely_non_linear_constants_stay_inside_the_domain():
 def test_refusals(table, formula, constants, message):
     with pytest.raises(InputError, match=message):
         FormulaRegressor(formula, constants).fit(table, np.arange(60.0))
+
+
+@pytest.mark.parametrize("start", [0.0, 1.0, -1.0])
+def test_verma_kumar_on_the_perovskites(data_dir, start):
+    data = datasets.load_perovskites()
+    X = data.features.join(data.targets)
+    y = X.pop("B0 (eV/AA^3)")
+    fitted = FormulaRegressor(VERMA_KUMAR, dict.fromkeys(["C0", "C1", "C2"], start)).fit(X, y)
+    expected = curve_fit(lambda _, *c: verma_kumar(X, *c), None, y, [0.1, 50, 0.4])[0]
+    np.testing.assert_allclose(list(fitted.constants_.values()), expected, rtol=1e-3)

@@ -33,22 +33,23 @@ def fit_constants(
 ) -> Fit:
     """Fit `constants`, starting from their values, at which `formula` must be defined.
 
-    Two searches run, and the better wins. One moves all constants from the start. The other, by
-    variable projection, solves for those that enter linearly, so their starting values and
-    magnitudes do not matter.
+    The best of up to three searches wins. One moves all constants from the start. The others, by
+    variable projection, solve for those that enter linearly, so their starting values and
+    magnitudes do not matter. They begin at the start and at its negative, because an exponent of
+    the wrong sign can run off to a false minimum.
     """
     errors = _Errors(formula, constants, columns, y, weights)
     start = np.array([leaf.value for leaf in constants])
     linear = _jointly_linear(formula, constants)
     if linear.all():
         return Fit(_solve_linear(errors, start, linear), 0.0)
-    direct = _descend(errors.residuals, errors.jacobian, start)
-    if not linear.any():
-        return direct
-    projected = _descend(errors.residuals, errors.jacobian, _project(errors, start, linear))
-    # On a tie, as with constants that only matter together, stay near the user's start.
-    is_better = projected.cost < direct.cost * (1 - 1e-9) - _TOLERANCE**2
-    return projected if is_better else direct
+    best = _descend(errors.residuals, errors.jacobian, start)
+    for guess in (start, -start) if linear.any() else ():
+        fit = _descend(errors.residuals, errors.jacobian, _project(errors, guess, linear))
+        # On a tie, as with constants that only matter together, stay near the user's start.
+        if fit.cost < best.cost * (1 - 1e-9) - _TOLERANCE**2:
+            best = fit
+    return best
 
 
 class _Errors:

@@ -1,0 +1,19 @@
+"""Checking, before any long work, that its result can be written and harms nothing."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from .errors import InputError
+
+
+def check_destination(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a path that is one of `inputs`, is no plain file, or cannot be written."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input, and would be overwritten. Name another file.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")

@@ -1,0 +1,179 @@
+"""Fortran SISSO's data files, whose columns, tasks and classes are given by position."""
+
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .._columns import free_name
+from ..errors import InputError
+from ..tables import Table
+from ..tables.cells import to_number
+from ..tables.layout import Grid, tidy_headers
+from ..tables.read import to_table
+from ..tables.text import read_lines
+from ..units import Unit
+from .settings import Settings
+
+PLACEHOLDER = re.compile(r"xxx|\.\.\.|\b[nm]\d\b", re.IGNORECASE)
+_BRACKET = re.compile(r"\(([^()]*)\)")
+
+NumberedRows = list[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """The (X, y) pairs of train.dat and predict.dat."""
+
+    train: tuple[pd.DataFrame, pd.Series]
+    test: tuple[pd.DataFrame | None, pd.Series | None]
+    features: list[str]
+    task: str | None
+    files: tuple[Path, ...]
+
+
+def read_data(settings: Settings, classify: bool) -> Data:
+    """Read train.dat as far as nsample and nsf say, and all of predict.dat if it is there."""
+    train, test = (settings.path.with_name(name) for name in ("train.dat", "predict.dat"))
+    counts = _sample_counts(settings, classify)
+    X = _training_table(settings, train, sum(map(sum, counts)), classify).frame
+    if classify:
+        classes = np.concatenate([_numbered(task) for task in counts])
+        y = pd.Series(classes, X.index, name=free_name("class", X.columns))
+    else:
+        y = X.pop(X.columns[0])
+    features = list(X.columns)
+    task = free_name("task", [*features, y.name]) if len(counts) > 1 else None
+    if task:
+        X[task] = _numbered([sum(sizes) for sizes in counts])
+    if not test.exists():
+        return Data((X, y), (None, None), features, task, (train,))
+    rows = _split_lines(test)
+    table = _table(test, rows, len(rows[0][1]))
+    table.require_numbers(map(table.header, features))
+    return Data((X, y), _test_rows(table, y.name, task, len(counts)), features, task, (train, test))
+
+
+def read_units(settings: Settings, features: list[str]) -> tuple[dict[str, Unit], list[Path]]:
+    """Each feature's unit, and the file of exponents that was read for them, if any."""
+    brackets = _BRACKET.findall(settings.text("funit", ""))
+    files = [settings.path.with_name(name) for name in ("feature_units", "pfdimension")]
+    files = [file for file in files if file.exists()][:1]
+    if files:
+        exponents = _exponents_from_file(files[0], len(features), max(1, len(brackets)))
+    else:
+        ranges = [_column_range(settings, text, len(features)) for text in brackets]
+        exponents = [[Fraction(i in group) for group in ranges] for i in range(len(features))]
+    return dict(zip(features, map(_unit, exponents), strict=True)), files
+
+
+def _sample_counts(settings: Settings, classify: bool) -> list[list[int]]:
+    """The number of rows of each task, class by class."""
+    text, tasks = settings.text("nsample"), settings.whole("ntask", 1)
+    groups = _BRACKET.findall(text) if classify else _fields(text)
+    if len(groups) < tasks:
+        form = "a bracket of class sizes, such as (40,42)," if classify else "a number"
+        raise settings.error("nsample", f"needs {form} for each of the {tasks} task(s).")
+    if len(groups) > tasks:
+        settings.warn(
+            f"nsample has {len(groups)} entries, but ntask is {tasks}; the rest are unused."
+        )
+    return [[settings.to_whole("nsample", n) for n in _fields(g) or [""]] for g in groups[:tasks]]
+
+
+def _training_table(settings: Settings, path: Path, samples: int, classify: bool) -> Table:
+    if not path.exists():
+        templates = ", ".join(sorted(file.name for file in path.parent.glob("train.dat_*")))
+        hint = (
+            f" The folder has unfilled templates ({templates}): fill one in and call it train.dat."
+        )
+        raise InputError(f"{settings.path} has no train.dat beside it.{hint * bool(templates)}")
+    rows = _split_lines(path)
+    leading, features = (1 if classify else 2), settings.whole("nsf", 5)
+    for key, wanted, present, what in (
+        ("nsample", samples, len(rows) - 1, "rows of data"),
+        ("nsf", features, len(rows[0][1]) - leading, "feature columns"),
+    ):
+        if wanted > present:
+            raise settings.error(
+                key,
+                f"asks for {wanted} {what}, but {path} has {present}. Correct it, or override it "
+                f"with --set {key}=VALUE.",
+            )
+        if wanted < present:
+            settings.warn(f"{key} takes the first {wanted} of the {present} {what} in {path.name}.")
+    table = _table(path, rows[: samples + 1], leading + features)
+    table.require_numbers(table.frame.columns)
+    return table
+
+
+def _test_rows(
+    table: Table, target: str, task: str | None, tasks: int
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """predict.dat names no tasks, so every row is predicted for each of them."""
+    X = table.frame
+    y = X.pop(target) if target in X else None
+    if task:
+        return pd.concat([X.assign(**{task: number}) for number in range(1, tasks + 1)]), None
+    return X, y if y is not None and y.dtype.kind in "if" else None
+
+
+def _fields(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _numbered(sizes: list[int]) -> np.ndarray:
+    return np.repeat(np.arange(1, len(sizes) + 1), sizes)
+
+
+def _split_lines(path: Path) -> NumberedRows:
+    rows = [(number, row) for number, row in enumerate(map(_fields, read_lines(path)), 1) if row]
+    if not rows:
+        raise InputError(f"{path} is empty.")
+    if any("xxx" in row[1:] for _, row in rows[1:]):
+        raise InputError(f"{path} is an unfilled template. Replace each xxx by a number.")
+    return rows
+
+
+def _table(path: Path, rows: NumberedRows, width: int) -> Table:
+    (header_row, header), *data = rows
+    for number, row in data:
+        if not width <= len(row) <= len(header):
+            raise InputError(
+                f"{path}, row {number} has {len(row)} cells, but the header has {len(header)}. "
+                "Blanks, tabs and commas all separate cells."
+            )
+    cells = pd.DataFrame([row[:width] for _, row in data], [n for n, _ in data], dtype=object)
+    return to_table(str(path), Grid(tidy_headers(header[:width]), header_row, cells, "."), True)
+
+
+def _column_range(settings: Settings, text: str, features: int) -> range:
+    ends = [settings.to_whole("funit", end) for end in text.split(":")]
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise settings.error("funit", f"has ({text}) where a range such as (1:3) belongs.")
+    if ends[1] > features:
+        settings.warn(f"the unit group ({text}) reaches past the {features} features.")
+    return range(ends[0] - 1, ends[1])
+
+
+def _exponents_from_file(path: Path, features: int, bases: int) -> list[list[Fraction]]:
+    rows = _split_lines(path)
+    if len(rows) < features:
+        raise InputError(f"{path} has {len(rows)} rows, but there are {features} features.")
+    exponents = []
+    for number, row in rows[:features]:
+        values = [v for v in map(to_number, row[:bases]) if v is not None and math.isfinite(v)]
+        if len(values) < bases:
+            raise InputError(
+                f"{path}, row {number} needs {bases} exponents: one per funit bracket."
+            )
+        exponents.append([Fraction(value).limit_denominator(100) for value in values])
+    return exponents
+
+
+def _unit(exponents: list[Fraction]) -> Unit:
+    return Unit(tuple((f"u{base}", power) for base, power in enumerate(exponents, 1)))

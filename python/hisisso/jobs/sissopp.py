@@ -1,0 +1,140 @@
+"""SISSO++'s sisso.json and its table, as an estimator."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import sisso
+from .._columns import Columns
+from ..errors import InputError
+from ..tables import Table, open_table
+from ..tables.text import read_lines
+from .job import Job
+from .settings import MAX_SETTINGS_BYTES, Settings
+
+KEYS = {
+    *("data_file", "data_file_relative_to_json", "property_key", "task_key", "calc_type"),
+    *("opset", "param_opset", "desc_dim", "n_sis_select", "max_rung", "max_leaves", "n_residual"),
+    *("n_models_store", "n_rung_store", "n_rung_generate", "min_abs_feat_val", "max_abs_feat_val"),
+    *("leave_out_inds", "leave_out_frac", "fix_intercept", "max_feat_cross_correlation"),
+    *("nlopt_seed", "global_param_opt", "reparam_residual", "max_param_depth"),
+    *("project_type", "loss_type"),
+}
+_SAME_NAMES = ("add", "sub", "abs_diff", "div", "inv", "abs", "exp", "neg_exp", "log", "sin", "cos")
+OPERATORS = {name: name for name in (*_SAME_NAMES, "sqrt", "cbrt")} | {
+    "mult": "mul",
+    "sq": "square",
+    "cb": "cube",
+    "six_pow": "sixth",
+}
+_KINDS = {kind: kind for kind in ("regression", "log_regression", "classification")}
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+
+
+def read_sissopp_job(path: Path, overrides: Mapping[str, object]) -> Job:
+    """Read sisso.json and the table that it names."""
+    settings = Settings(path, _read_json(path) | dict(overrides))
+    settings.warn_of_unknown(KEYS)
+    kind = settings.choice("calc_type", _KINDS, "regression")
+    _check_offered(settings, kind)
+    parameters = _search_parameters(settings, kind)
+    data_file = path.parent / settings.text("data_file", "data.csv")
+    if not data_file.is_file():
+        raise settings.error("data_file", f"leads to {data_file}, which is not a file.")
+    table = open_table(data_file, label=True)
+    target, task = _roles(settings, table, kind == "classification")
+    X, y = table.frame.drop(columns=target), table.frame[target]
+    out = _left_out(settings, len(X))
+    X_test, y_test = (X[out], y[out]) if out.any() else (None, None)
+    make = sisso.SISSOClassifier if kind == "classification" else sisso.SISSORegressor
+    return Job(make(**parameters, task=task), X[~out], y[~out], X_test, y_test, (path, data_file))
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    text = "\n".join(read_lines(path, limit=MAX_SETTINGS_BYTES))
+    # A comment leaves its line breaks behind, so that an error's line number stays true.
+    plain = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    try:
+        values = json.loads(plain)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold one JSON object of settings.")
+    return values
+
+
+def _items(settings: Settings, key: str) -> list[Any]:
+    """A JSON list, or the words of a text such as an override typed on the command line."""
+    value = settings.get(key, [])
+    if isinstance(value, str):
+        return re.findall(r"[^\s,\[\]\"']+", value)
+    if not isinstance(value, list | tuple):
+        raise settings.error(key, "must be a list.")
+    return list(value)
+
+
+def _check_offered(settings: Settings, kind: str) -> None:
+    if _items(settings, "param_opset"):
+        raise settings.unsupported("param_opset", "parametric operators", "Leave it empty.")
+    if settings.real("max_feat_cross_correlation", 1.0) < 1:
+        what = "a cap on the correlation of selected features"
+        raise settings.unsupported("max_feat_cross_correlation", what, "Set it to 1.")
+    for key in ("project_type", "loss_type"):
+        if settings.text(key, "") not in ("", kind):
+            raise settings.unsupported(key, f"another score than that of {kind}", "Remove it.")
+
+
+def _search_parameters(settings: Settings, kind: str) -> dict[str, Any]:
+    residuals = settings.whole("n_residual", 1)
+    regression = {
+        "link": "log" if kind == "log_regression" else "identity",
+        "fit_intercept": not settings.flag("fix_intercept", False),
+    }
+    return ({} if kind == "classification" else regression) | {
+        "dimension": settings.whole("desc_dim"),
+        "rung": settings.whole("max_rung", minimum=0),
+        "operators": settings.operators("opset", _items(settings, "opset") or OPERATORS, OPERATORS),
+        "n_select": settings.whole("n_sis_select"),
+        "n_residuals": residuals,
+        "search": "classic",
+        "ranking": sisso.Ranking(
+            n_models=settings.whole("n_models_store", residuals), task_score="mean"
+        ),
+        "rules": sisso.Rules(
+            min_magnitude=settings.real("min_abs_feat_val", 1e-50),
+            max_magnitude=settings.real("max_abs_feat_val", 1e50),
+            build_on_out_of_bounds=False,
+            max_leaves=settings.whole("max_leaves", 0, minimum=0) or None,
+        ),
+    }
+
+
+def _roles(settings: Settings, table: Table, classify: bool) -> tuple[str, str | None]:
+    """The headers of the target and the task. Every other column is a feature, so is checked."""
+    target = table.header(settings.text("property_key", "prop"))
+    name = settings.text("task_key", "task")
+    task = table.header(name) if name in Columns(table.frame) else None
+    if task is None and name and "task_key" in settings:
+        settings.warn(f"{table.source} has no column {name!r} (task_key), so there is one task.")
+    labels = [header for header in (task, target if classify else None) if header]
+    for header in labels:
+        table.require_filled(header)
+    table.require_numbers(table.frame.columns.drop(labels))
+    return target, task
+
+
+def _left_out(settings: Settings, rows: int) -> np.ndarray:
+    key = "leave_out_inds"
+    chosen = [settings.to_whole(key, item, minimum=0) for item in _items(settings, key)]
+    if chosen and max(chosen) >= rows:
+        raise settings.error(key, f"has {max(chosen)}, but the {rows} rows count from 0.")
+    if not chosen and (fraction := settings.real("leave_out_frac", 0.0)):
+        if fraction >= 1:
+            raise settings.error("leave_out_frac", "must be less than 1.")
+        chosen = np.random.default_rng(0).permutation(rows)[: round(fraction * rows)].tolist()
+        settings.warn(f"leave_out_frac leaves out {len(chosen)} rows, the same ones in every run.")
+    return np.isin(np.arange(rows), chosen)

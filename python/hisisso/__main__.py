@@ -1,0 +1,6 @@
+"""`python -m hisisso` is the `hisisso` command."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    main()

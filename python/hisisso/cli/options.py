@@ -1,0 +1,181 @@
+"""The options that several commands share."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..tables import Table
+
+
+class Method(StrEnum):
+    sisso = "sisso"
+    genetic = "genetic"
+    classifier = "classifier"
+
+
+class Search(StrEnum):
+    refined = "refined"
+    classic = "classic"
+
+
+class Link(StrEnum):
+    identity = "identity"
+    log = "log"
+
+
+def _name(*flags: str, help: str) -> Any:
+    return Option(*flags, metavar="NAME", help=help)
+
+
+def _count(*flags: str, help: str, least: int = 1) -> Any:
+    return Option(*flags, metavar="N", min=least, help=help)
+
+
+TablePath = Annotated[
+    Path,
+    Argument(
+        metavar="TABLE",
+        help="A CSV, TSV, whitespace or xlsx table. Headers may carry units: 'a0 (AA)'.",
+    ),
+]
+Jobs = Annotated[int | None, _count("--jobs", "-j", help="Cores to use. [default: all]")]
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """How to read a table's file."""
+
+    label: Annotated[
+        str | None,
+        _name(help="The column that names the rows. [default: the first, if it looks like one]"),
+    ] = None
+    no_label: Annotated[bool, Option("--no-label", help="No column names the rows.")] = False
+    header_row: Annotated[int | None, _count(help="The header's row. [default: found]")] = None
+    decimal: Annotated[str | None, Option(metavar="MARK", help="'.' or ','. [default: found]")] = (
+        None
+    )
+    sheet: Annotated[str | None, _name(help="A workbook's sheet. [default: the first]")] = None
+    encoding: Annotated[
+        str | None, _name(help="For text that is not in UTF-8, UTF-16 or Windows-1252.")
+    ] = None
+
+    def open(self, path: Path, needed: Collection[str]) -> "Table":
+        """Read the table, keeping the `needed` columns from being taken for labels."""
+        from ..tables import open_table
+
+        if self.label and self.no_label:
+            raise InputError("Give --label or --no-label, not both.")
+        return open_table(
+            path,
+            label=False if self.no_label else self.label,
+            needed=needed,
+            header_row=self.header_row,
+            decimal=self.decimal,
+            sheet=self.sheet,
+            encoding=self.encoding,
+        )
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """What each column is for."""
+
+    target: Annotated[
+        list[str],
+        _name("--target", "-t", help="The column to predict. Repeat it for shared descriptors."),
+    ]
+    features: Annotated[
+        list[str] | None,
+        Option(
+            "--features",
+            "-f",
+            metavar="NAMES",
+            help="The columns to use, with commas and wildcards: 'Z_A,r_*'. "
+            "[default: every other column of numbers]",
+        ),
+    ] = None
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            "--exclude",
+            "-x",
+            metavar="NAMES",
+            help="Columns not to use, such as other properties; written like --features.",
+        ),
+    ] = None
+    task: Annotated[
+        str | None, _name(help="A column of groups that each get their own coefficients.")
+    ] = None
+    transfer: Annotated[
+        list[str] | None,
+        _name(help="Learn this other property first, and offer its model as a feature."),
+    ] = None
+    unit: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=UNIT", help="Set a column's unit, whatever its header says."),
+    ] = None
+    no_units: Annotated[bool, Option("--no-units", help="Ignore all units.")] = False
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """How to search. What is left at None keeps the estimator's own default."""
+
+    method: Annotated[
+        Method, Option(help="SISSO regression, genetic programming or SISSO classification.")
+    ] = Method.sisso
+    stages: Annotated[
+        int, _count(help="Stages of hierarchical SISSO; each builds on the formula before it.")
+    ] = 1
+    rung: Annotated[
+        int | None, _count(least=0, help="A descriptor's depth. [default: 2, or 1 with stages]")
+    ] = None
+    dimension: Annotated[
+        int | None, _count(help="The most terms. [default: 3, or 5 with stages]")
+    ] = None
+    operators: Annotated[
+        str | None,
+        Option(
+            metavar="NAMES",
+            help="By default for SISSO: add sub mul div abs_diff inv square cube sqrt cbrt exp "
+            "neg_exp log. There are also: abs sixth sin cos tan cauchy log_abs.",
+        ),
+    ] = None
+    max_complexity: Annotated[
+        int | None, _count(least=0, help="The most operators in a descriptor.")
+    ] = None
+    n_select: Annotated[
+        int | None, _count(help="Descriptors screened in per dimension. [default: chosen]")
+    ] = None
+    n_residuals: Annotated[
+        int | None, _count(help="Models whose residuals are screened. [default: 10]")
+    ] = None
+    search: Annotated[Search | None, Option(help="[default: refined]")] = None
+    link: Annotated[Link | None, Option(help="log fits a power law. [default: identity]")] = None
+    fit_intercept: Annotated[
+        bool | None, Option("--intercept/--no-intercept", help="[default: intercept]")
+    ] = None
+    population_size: Annotated[int | None, _count(help="Genetic: formulas kept.")] = None
+    generations: Annotated[int | None, _count(help="Genetic: generations bred.")] = None
+    max_size: Annotated[int | None, _count(help="Genetic: the most nodes in a formula.")] = None
+    max_time: Annotated[
+        float | None, Option(metavar="SECONDS", min=0, help="Genetic: stop after this long.")
+    ] = None
+    seed: Annotated[int, _count(least=0, help="For genetic programming and for folds.")] = 0
+    n_jobs: Jobs = None
+
+
+def assignments(pairs: list[str] | None, option: str) -> dict[str, str]:
+    """The NAME=VALUE pairs of a repeated option."""
+    parts = [pair.rpartition("=") for pair in pairs or []]
+    for name, _, value in parts:
+        if not name.strip():
+            raise InputError(f"{option} takes NAME=VALUE, not {value!r}.")
+    return {name.strip(): value.strip() for name, _, value in parts}

@@ -1,0 +1,101 @@
+"""Printing. Results go to standard output, and notices and errors to standard error."""
+
+import io
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.console import Console
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_NAMES_SHOWN = 12
+
+
+def tolerate_any_character() -> None:
+    """Escape what the terminal's encoding lacks, such as Å under an ASCII locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def show(item: Any = "", style: str | None = None, *, aside: bool = False) -> None:
+    """Print text, or an object that rich can draw. Long lines stay whole, to be copied."""
+    shown = _printable(item) if isinstance(item, str) else item
+    _console(aside).print(shown, style=style, soft_wrap=True)
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Print rows under their headers, with numbers to six digits."""
+    from rich import box
+    from rich.table import Column, Table
+
+    columns = (Column(_printable(header), overflow="fold") for header in headers)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(f"{x:.6g}" if isinstance(x, float) else _printable(str(x)) for x in row))
+    _console().print(table)
+
+
+def show_frame(frame: "pd.DataFrame") -> None:
+    """Print a DataFrame without its index."""
+    show_table([str(header) for header in frame.columns], frame.itertuples(index=False))
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names on one line, the first few if there are many."""
+    rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + rest
+
+
+def show_error(error: Exception) -> None:
+    """Print an error's cause, without a traceback."""
+    message = str(error)
+    if isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}."
+    elif isinstance(error, MemoryError):
+        message = f"Out of memory; try a lower rung or fewer features. {message}"
+    show(f"Error: {message}", "red", aside=True)
+
+
+def warning_printer() -> Callable[..., None]:
+    """A stand-in for `warnings.showwarning` that prints each message once, as a note."""
+    seen: set[str] = set()
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in seen:
+            seen.add(str(message))
+            show(f"Note: {message}", "yellow", aside=True)
+
+    return show_warning
+
+
+def wants_progress() -> bool:
+    """Whether somebody is watching."""
+    return sys.stderr.isatty()
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A function of the steps done and their total, which draws a bar on a terminal."""
+    from rich.progress import Progress
+
+    with Progress(
+        console=_console(aside=True), transient=True, disable=not wants_progress()
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _console(aside: bool = False) -> "Console":
+    from rich.console import Console
+
+    # A column's name is never markup, and a log file has no margin to wrap at.
+    width = None if (sys.stderr if aside else sys.stdout).isatty() else 10_000
+    return Console(stderr=aside, markup=False, emoji=False, highlight=False, width=width)
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)

@@ -33,8 +33,8 @@ class Intake:
     units: Any = "headers"
     target_unit: Any = None
     task: str | int | None = None
-    transferred: tuple[str | int, ...] = ()
-    modelled: tuple[str | int, ...] = ()
+    transferred: tuple[str, ...] = ()
+    modelled: tuple[str, ...] = ()
     classify: bool = False
     several_targets: bool = False
     keep_constant_features: bool = False

@@ -114,8 +114,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
         self.n_features_in_ = len(self._headers)
         if named:
             self.feature_names_in_ = np.array(self._headers, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         if problem.classes:
             self.classes_ = np.array(problem.classes)
         return self

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -84,7 +85,7 @@ class Problem:
             candidates = np.vstack([candidates, on_candidates[usable]])
         return replace(
             self,
-            primaries=self.primaries + tuple(exprs[i] for i in np.flatnonzero(usable)),
+            primaries=self.primaries + tuple(compress(exprs, usable)),
             values=np.vstack([self.values, values[usable]]),
             candidates=candidates,
         )

@@ -1,0 +1,44 @@
+"""A fitted model and its components as named primary features."""
+
+from itertools import count
+from string import ascii_lowercase
+
+from .._columns import free_name
+from ..model import Model
+from ..model.graph import Expr, named, walk
+from ..problem import Problem
+from ..units import Unit
+
+
+def refeed(model: Model, stem: str, stage: int, problem: Problem) -> tuple[Expr, ...]:
+    """The whole model, named like a0_1, and then its components, named a0_1a, a0_1b, ...
+
+    A power law has no components, and a lone term without an intercept is the whole.
+    """
+    parts = model.components if model.dimension > 1 or model.intercept else ()
+    suffixes = ["", *ascii_lowercase, *(f"_{i + 1}" for i in range(26, len(parts)))]
+    taken = {*problem.table.names, *problem.table.headers, problem.target}
+    taken |= {expr.name for expr in walk([*problem.primaries, *model.descriptors])}
+    unit = _refed_unit(model, stem, problem)
+    return tuple(
+        named(free_name(f"{stem}_{stage}{suffix}", taken), expr, unit)
+        for suffix, expr in zip(suffixes, (model.expression, *parts), strict=False)
+    )
+
+
+def next_stage_number(model: Model, stem: str) -> int:
+    """The stage that `model` was, going by the names of its intermediates."""
+    names = [expr.name for expr in walk(model.descriptors) if expr.op == "named"]
+    stems = {name.rstrip("_" + ascii_lowercase) for name in names}
+    return next(stage for stage in count(1) if f"{stem}_{stage}" not in stems)
+
+
+def _refed_unit(model: Model, stem: str, problem: Problem) -> Unit | None:
+    if all(expr.unit is None for expr in problem.primaries):
+        return None
+    if model.unit is not None:
+        return model.unit
+    if all(unit.dimensionless for unit in problem.units):
+        return Unit()
+    # Calling an unknown unit dimensionless would allow its sum with counts, and its exponential.
+    return Unit.of_its_own(stem)

@@ -1,0 +1,198 @@
+"""The hierarchical estimator."""
+
+import time
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .._intake import Intake
+from ..base import Choice, SymbolicRegressor
+from ..errors import HisissoWarning, InputError
+from ..model import Model
+from ..problem import Problem
+from .stages import grow
+from .stopping import choose_stages
+from .transfer import Transfer, learn
+
+MAX_STAGES = 100
+
+
+@dataclass(frozen=True)
+class HierarchyStats:
+    """The time of a fit, each stage's `stats_`, and with "auto" each depth's validation RMSE."""
+
+    seconds: float
+    stages: tuple[Any, ...]
+    validation_rmse: tuple[float, ...] = ()
+
+
+class HierarchicalRegressor(SymbolicRegressor):
+    """Hierarchical SISSO (Foppa et al., Phys. Rev. Lett. 129, 055301, 2022).
+
+    Each stage's model and its components become primary features of all later stages, in the
+    target's unit; a power law is refed whole. For a target a0, the first stage's model is called
+    a0_1 and its components a0_1a, a0_1b, ... The result is one `Model` of the table's columns.
+
+    Parameters
+    ----------
+    estimator : hisisso regressor, list of them, or None
+        What each stage fits; by default ``SISSORegressor(rung=1, dimension=5)``. A list gives the
+        stages in order, and its last entry repeats. The first one's `features`, `units` and
+        `target_unit` say how the table is read. Multi-task estimators are refused.
+    n_stages : int or "auto"
+        "auto" adds stages while they lower the error of a five-fold validation on the training
+        rows. Either way, a stage that is exact is the last.
+    transfers : sequence of Transfer, optional
+        Other properties whose models are offered as features from the first stage on.
+
+    Attributes
+    ----------
+    model_ : Model
+        The last stage's model.
+    models_ : DataFrame
+        The `models_` of every stage, with a `stage` column.
+    stages_ : list
+        The fitted estimator of each stage.
+    n_stages_ : int
+        Their number.
+    transfers_ : dict
+        The fitted source of each transferred column, by name.
+    stats_ : HierarchyStats
+    """
+
+    def __init__(
+        self,
+        estimator: SymbolicRegressor | Sequence[SymbolicRegressor] | None = None,
+        n_stages: int | Literal["auto"] = 2,
+        transfers: Sequence[Transfer] | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_stages = n_stages
+        self.transfers = transfers
+
+    def _fit(self, problem: Problem) -> None:
+        started = time.perf_counter()
+        templates = self._templates()
+        self._check_depth(len(templates))
+        problem = self._with_transfers(problem)
+        depth, errors = (
+            choose_stages(templates, problem) if self.n_stages == "auto" else (self.n_stages, [])
+        )
+        stages = list(islice(grow(templates, problem), depth))
+        self._offered = [stage.offered for stage in stages]
+        self.stages_ = [stage.estimator for stage in stages]
+        self.n_stages_ = len(stages)
+        self.model_ = self.stages_[-1].model_
+        self.models_ = _stacked([stage.models_ for stage in self.stages_])
+        each = tuple(stage.stats_ for stage in self.stages_)
+        self.stats_ = HierarchyStats(time.perf_counter() - started, each, tuple(errors))
+
+    def _with_transfers(self, problem: Problem) -> Problem:
+        self.transfers_: dict[str, SymbolicRegressor | Model] = {}
+        intake, extended = self._intake(), problem
+        for number, transfer in enumerate(self._transfers(), 1):
+            if transfer.name == problem.target and not isinstance(transfer.estimator, Model):
+                raise InputError(f"{transfer.name!r} is the target, and cannot be a Transfer too.")
+            try:
+                source, offered = learn(transfer, problem, intake, f"transfer-{number}")
+            except InputError as error:
+                raise InputError(f"Transfer {transfer.name!r}: {error}") from None
+            self.transfers_[transfer.name] = source
+            extended = extended.extended(offered)
+            if lost := [str(expr) for expr in offered if expr not in extended.primaries]:
+                warnings.warn(
+                    f"Transfer {transfer.name!r}: left out for being constant, or undefined on a "
+                    f"training row or a candidate: {', '.join(lost)}.",
+                    HisissoWarning,
+                    stacklevel=5,
+                )
+        return extended
+
+    def _intake(self) -> Intake:
+        first, *later = (template._intake() for template in self._templates())
+        if any(intake.task is not None for intake in (first, *later)):
+            raise InputError(
+                "A hierarchy cannot refeed a model with coefficients per task. Fit one hierarchy "
+                "per task, or use SISSORegressor(task=...) alone."
+            )
+        for intake in later:
+            _check_agreement(first, intake)
+        transferred: list[str] = []
+        modelled: list[str] = []
+        for transfer in self._transfers():
+            if isinstance(transfer.estimator, Model):
+                modelled.append(transfer.name)
+            else:
+                inner = transfer.estimator._intake()
+                transferred += [transfer.name, *inner.transferred]
+                modelled += inner.modelled
+        return replace(
+            first, transferred=tuple(transferred), modelled=tuple(modelled), several_targets=False
+        )
+
+    def _choices(self) -> dict[Choice, Model]:
+        return {
+            (("stage", number), *choice): model
+            for number, stage in enumerate(self.stages_, 1)
+            for choice, model in stage._choices().items()
+        }
+
+    def _spell_out(self) -> None:
+        if self.estimator is None:
+            self.estimator = self._templates()[0]
+
+    def _templates(self) -> list[SymbolicRegressor]:
+        if self.estimator is None:
+            from ..sisso import SISSORegressor
+
+            return [SISSORegressor(rung=1, dimension=5)]
+        given: Any = self.estimator
+        templates = list(given) if isinstance(given, list | tuple) else [given]
+        if not templates or not all(isinstance(each, SymbolicRegressor) for each in templates):
+            raise InputError(
+                f"estimator must be a hisisso regressor or a list of them, not {given!r}."
+            )
+        if any(isinstance(each, HierarchicalRegressor) for each in templates):
+            raise InputError("A stage cannot itself be a hierarchy: raise n_stages instead.")
+        return templates
+
+    def _transfers(self) -> list[Transfer]:
+        given: Any = () if self.transfers is None else self.transfers
+        transfers = list(given) if isinstance(given, list | tuple) else [given]
+        if not all(isinstance(each, Transfer) for each in transfers):
+            raise InputError(f"transfers must be a list of Transfer objects, not {given!r}.")
+        for name, times in Counter(each.name for each in transfers).items():
+            if times > 1:
+                raise InputError(f"transfers names the column {name!r} more than once.")
+        return transfers
+
+    def _check_depth(self, listed: int) -> None:
+        depth = self.n_stages
+        if depth == "auto":
+            return
+        if not isinstance(depth, Integral) or not 1 <= depth <= MAX_STAGES:
+            raise InputError(
+                f"n_stages must be 'auto' or a whole number from 1 to {MAX_STAGES}, not {depth!r}."
+            )
+        if listed > depth:
+            raise InputError(f"estimator lists {listed} stages, but n_stages is {depth}.")
+
+
+def _check_agreement(first: Intake, later: Intake) -> None:
+    for setting in ("features", "units", "target_unit"):
+        own, default = getattr(later, setting), getattr(Intake, setting)
+        if not np.array_equal(own, default) and not np.array_equal(own, getattr(first, setting)):
+            raise InputError(f"All stages share one table: set {setting} on the first stage only.")
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    stacked = pd.concat(tables, ignore_index=True)
+    stacked.insert(0, "stage", np.repeat(np.arange(len(tables)) + 1, list(map(len, tables))))
+    return stacked

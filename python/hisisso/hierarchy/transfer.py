@@ -1,0 +1,157 @@
+"""Models of other properties, offered as features for the target."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from .._columns import Columns
+from .._intake import Intake
+from .._nested import use_subfolder
+from ..base import SymbolicRegressor
+from ..errors import InputError
+from ..model import Model
+from ..model.graph import Expr, flatten, power, unflatten
+from ..model.inputs import read_samples
+from ..problem import Problem
+from ..units import split_header
+from .refeed import next_stage_number, refeed
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """A property whose model helps to learn the target of a `HierarchicalRegressor`.
+
+    The model, its components and its powers become primary features; for a hierarchy, those of
+    every stage do. The column itself is no feature, and is not needed to predict.
+
+    Parameters
+    ----------
+    column : str
+        The property's column in X. It may have gaps. With a saved model it may be absent, and
+        then only names the intermediates.
+    estimator : SISSORegressor, HierarchicalRegressor, another hisisso regressor, or Model
+        What learns the column, from the training rows that have a value. Unless it has `features`
+        or `units` of its own, it takes the hierarchy's. A `Model` is used as it is.
+    powers : sequence of float
+        Powers of the model to offer as well, such as ``[-3.5]``.
+    from_other_data : bool
+        Declares that a saved `Model` saw none of this table's rows. Without it `nested_cv` and
+        `compare` refuse the model, since they could not keep test rows from it.
+    """
+
+    column: str
+    estimator: SymbolicRegressor | Model
+    powers: Sequence[float] = ()
+    from_other_data: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.column, str):
+            raise InputError(f"A Transfer's column is given by name, not as {self.column!r}.")
+        if not isinstance(self.estimator, SymbolicRegressor | Model):
+            raise InputError(
+                f"Transfer {self.column!r}: the source must be a hisisso regressor or a Model "
+                f"(see hisisso.load), not {self.estimator!r}."
+            )
+        powers = np.atleast_1d(np.array(self.powers, dtype=object)).tolist()
+        if not all(isinstance(p, Real) and math.isfinite(p) for p in powers):
+            raise InputError(f"Transfer {self.column!r}: powers must be numbers, not {powers}.")
+        object.__setattr__(self, "powers", tuple(map(float, powers)))
+
+    @property
+    def name(self) -> str:
+        """The column's name without its unit."""
+        return split_header(self.column)[0]
+
+    def __sklearn_clone__(self) -> Self:
+        return replace(self, estimator=clone(self.estimator, safe=False))
+
+
+def learn(
+    transfer: Transfer, problem: Problem, intake: Intake, folder: str
+) -> tuple[SymbolicRegressor | Model, list[Expr]]:
+    """The fitted source, and the features that it offers to `problem`."""
+    source = transfer.estimator
+    if isinstance(source, Model):
+        stages = [_refeed_saved(source, transfer.name, problem, intake)]
+    else:
+        source = clone(source)
+        use_subfolder(source, folder)
+        source._fit_problem(_source_problem(source, transfer.name, problem, intake))
+        model = _single(source.model_)
+        stages = getattr(source, "_offered", None) or [refeed(model, transfer.name, 1, problem)]
+    powers = [_power(stage[0], exponent) for stage in stages for exponent in transfer.powers]
+    offered = [expr for stage in stages for expr in stage] + powers
+    return source, _without_units(offered) if intake.units is None else offered
+
+
+def _refeed_saved(model: Model, name: str, problem: Problem, intake: Intake) -> tuple[Expr, ...]:
+    units = dict.fromkeys(model.column_units) if intake.units is None else model.column_units
+    read_samples(problem.table.labelled(), units, None)
+    return refeed(_single(model), name, next_stage_number(model, name), problem)
+
+
+def _single(model: Model) -> Model:
+    if model.heads:
+        raise InputError("the source has one formula per task, target or class, and must have one.")
+    return model
+
+
+def _power(whole: Expr, exponent: float) -> Expr:
+    raised = power(whole, exponent)
+    if raised.unit is None and whole.unit is not None:
+        raise InputError(
+            f"the unit {whole.unit} cannot be raised to {exponent}: no simple fraction."
+        )
+    return raised
+
+
+def _source_problem(
+    source: SymbolicRegressor, name: str, problem: Problem, intake: Intake
+) -> Problem:
+    """The column as a target, on those of the problem's rows that have a value."""
+    table = problem.table
+    frame = table.labelled().iloc[problem.rows]
+    cells = frame.iloc[:, table.position(name)]
+    known = cells.notna().to_numpy()
+    if known.sum() < 2:
+        raise InputError(f"only {known.sum()} of the {len(known)} training rows have a value.")
+    return _inherited(source._intake(), intake, name, table).problem(
+        Columns(frame[known]),
+        cells[known],
+        None if problem.weights is None else problem.weights[known],
+        _with_rows(problem.candidate_table, frame, ~known),
+    )
+
+
+def _inherited(own: Intake, outer: Intake, name: str, table: Columns) -> Intake:
+    """The source's way of reading the table, with the hierarchy's in place of its defaults."""
+    features = own.features
+    if features is None:
+        taken = {name, *own.reserved_names(table)}
+        features = [other for other in outer.feature_names(table) if other not in taken]
+    units: Any = outer.units if isinstance(own.units, str) and own.units == "headers" else own.units
+    return replace(own, features=features, units=units)
+
+
+def _with_rows(
+    candidates: Columns | None, frame: pd.DataFrame, rows: NDArray[np.bool_]
+) -> Columns | None:
+    """The candidates and these rows: the source's model must be defined in the gaps too."""
+    if not rows.any():
+        return candidates
+    tables = [Columns(frame[rows]), *([] if candidates is None else [candidates])]
+    parts = [table.frame.set_axis(table.names, axis=1) for table in tables]
+    return Columns(pd.concat([p.loc[:, ~p.columns.duplicated()] for p in parts], join="inner"))
+
+
+def _without_units(exprs: list[Expr]) -> list[Expr]:
+    records, positions = flatten(exprs)
+    nodes = unflatten(record._replace(unit=None) for record in records)
+    return [nodes[position] for position in positions]

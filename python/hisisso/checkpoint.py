@@ -90,7 +90,7 @@ def fingerprint(value: object) -> str:
 
 
 def _digest(value: Any, seen: dict[int, tuple[Any, bytes]]) -> bytes:
-    # Formulas are graphs whose nodes are shared, so each object is visited only once.
+    # Each object is visited once, and kept alive so that its id is not reused.
     if id(value) not in seen:
         seen[id(value)] = (value, b"cycle")
         digest = hashlib.sha256()
@@ -134,6 +134,6 @@ def _state(value: Any) -> Any:
         return value.__name__
     if hasattr(value, "get_params"):
         return {k: v for k, v in value.get_params(deep=False).items() if k not in _INCIDENTAL}
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) and "__reduce__" not in vars(type(value)):
         return [getattr(value, f.name) for f in dataclasses.fields(value) if f.compare]
     return value.__reduce_ex__(2)

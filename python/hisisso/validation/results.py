@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._labels import printable
-from ..errors import suggest
+from ..errors import InputError, suggest
 from ..model import Model
-from ..units import split_header
+from ..units import Unit, split_header
 from .scores import METRICS, prefixed, scores_of
 
 _NUMBER = "{:.4g}".format
@@ -60,9 +61,16 @@ class Validation:
 
     @property
     def unit(self) -> str | None:
-        """The target's unit, if it has one."""
-        stated = self.models[0].unit if self.models else None
-        return str(stated) if stated and not stated.dimensionless else split_header(self.header)[1]
+        """The target's unit, if it has one, and as its header writes it where that applies."""
+        written, fitted = split_header(self.header)[1], self.models[0].unit if self.models else None
+        if fitted is None:
+            return written
+        if fitted.dimensionless:
+            return None
+        with suppress(InputError):
+            if Unit.parse(written or "") == fitted:
+                return written
+        return str(fitted)
 
     @property
     def rmse(self) -> float:

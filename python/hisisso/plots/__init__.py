@@ -1,0 +1,10 @@
+"""Figures of validations and models. Each function returns a matplotlib Figure.
+
+They need the `plot` extra.
+"""
+
+from .errors import error_by_dimension, error_violins
+from .maps import class_map, descriptor_map
+from .parity import parity
+
+__all__ = ["class_map", "descriptor_map", "error_by_dimension", "error_violins", "parity"]

@@ -1,0 +1,69 @@
+"""What the plots share: figures, labels with units, and reading their arguments."""
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._labels import printable
+from ..errors import InputError, require
+from ..model import Model
+from ..units import Unit
+from ..validation import Validation
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def subplots(width: float, height: float, *shape: int, **options: Any) -> tuple[Any, Any]:
+    """A new figure of this size in inches, and its axes."""
+    pyplot = require("matplotlib.pyplot", "plot")
+    figure, axes = pyplot.subplots(*shape, figsize=(width, height), layout="constrained", **options)
+    return figure, axes
+
+
+def axes_or_new(ax: Any) -> Any:
+    """The given axes, or those of a new figure."""
+    return subplots(5.6, 4.2)[1] if ax is None else ax
+
+
+def plain(text: object, width: int = 50) -> str:
+    """Text wrapped to a width, which matplotlib shows as it is and never as mathematics."""
+    return textwrap.fill(printable(text), width).replace("$", r"\$")
+
+
+def label(name: object, unit: Unit | str | None) -> str:
+    """An axis label such as "B0 (eV/Å³)"."""
+    if not unit or (isinstance(unit, Unit) and unit.dimensionless):
+        return plain(name)
+    raised = re.sub(r"\^(-?\d+)(?![\d.])", lambda power: power[1].translate(_RAISED), str(unit))
+    shown = re.sub(r"(?<![A-Za-z_])AA(?![A-Za-z_])", "Å", raised)
+    return plain(f"{name} ({shown})")
+
+
+def add_legend(ax: Any, entries: Sequence[tuple[Any, object]], **options: Any) -> None:
+    """A legend of (artist, text) pairs."""
+    # Texts are set afterwards, since matplotlib hides one that starts with an underscore.
+    handles = [handle for handle, _ in entries]
+    legend = ax.legend(handles, ["x"] * len(entries), fontsize="small", **options)
+    for shown, (_, text) in zip(legend.get_texts(), entries, strict=True):
+        shown.set_text(plain(text))
+
+
+def validations(results: Any) -> dict[str, Validation]:
+    """A Validation, a Comparison, or a dict of Validations, by name."""
+    named = {results.name: results} if isinstance(results, Validation) else results
+    if not (named and isinstance(named, Mapping)) or not all(
+        isinstance(each, Validation) for each in named.values()
+    ):
+        raise InputError("Give a result of nested_cv or compare, or a dict of nested_cv results.")
+    if len({each.header for each in named.values()}) > 1:
+        raise InputError("These results are for different targets, and cannot share axes.")
+    return dict(named)
+
+
+def model_of(source: Any) -> Model:
+    """A Model, or a fitted estimator's."""
+    model = getattr(source, "model_", source)
+    if not isinstance(model, Model):
+        raise InputError(f"Give a Model or a fitted estimator, not a {type(source).__name__}.")
+    return model

@@ -28,7 +28,8 @@ if(MSVC)
   set(flags_avx512 /arch:AVX512)
 else()
   # Without contraction a formula has the same value wherever it is evaluated.
-  add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
+  # Vector types as template arguments lose an alignment attribute that we do not rely on.
+  add_compile_options(-Wall -Wextra -Wshadow -Wno-ignored-attributes -ffp-contract=off -fno-math-errno
                       $<$<BOOL:${HISISSO_WERROR}>:-Werror>)
   set(flags_avx2 -mavx2 -mfma)
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw)

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <stdexcept>
 
+#include "expressions/units.hpp"
 #include "support/parallel.hpp"
 
 namespace hisisso::bindings {
@@ -40,6 +41,26 @@ Array<T> array_of(const std::vector<T>& values) {
 template <class T>
 Array<T> array_of(const std::vector<T>& values, Index rows, Index length) {
   return Array<T>({rows, length}, values.data());
+}
+
+inline std::vector<Op> searchable_ops(const std::vector<Index>& codes) {
+  std::vector<Op> ops;
+  for (Index code : codes) {
+    ops.push_back(checked_op(code));
+    require(info(ops.back()).searchable, "not an operator to search with");
+  }
+  return ops;
+}
+
+// A unit is a row of numerators, then their denominator.
+inline std::vector<Unit> units_of(const Array<Index>& rows) {
+  require(rows.ndim() == 2 && rows.shape(1) > 0, "expected one row per unit");
+  std::vector<Unit> units;
+  for (Index i = 0; i < rows.shape(0); ++i) {
+    const Index* last = rows.data(i) + rows.shape(1) - 1;
+    units.push_back({{rows.data(i), last}, *last});
+  }
+  return units;
 }
 
 // Runs work(team) without the GIL. Ctrl-C raises KeyboardInterrupt out of it.

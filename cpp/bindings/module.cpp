@@ -6,4 +6,6 @@
 DEFINE_MODULE(HISISSO_MODULE, module) {
   using namespace hisisso::bindings;
   bind_expressions(module);
+  bind_expansion(module);
+  bind_search(module);
 }

@@ -103,7 +103,8 @@ void scale(T* x, T factor, Index length) {
   fill(x, length, [&](Index i) { return Pack<T>::load(x + i) * factor; });
 }
 
-// Treats subnormal numbers as zero while in scope: on many x86 cores they are a hundred times slower.
+// Treats subnormal numbers as zero while in scope: on many x86 cores they are a hundred times
+// slower.
 class FlushSubnormals {
 #ifdef EIGEN_VECTORIZE_SSE
  public:

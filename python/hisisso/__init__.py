@@ -14,6 +14,7 @@ _HOMES = {
     "HisissoWarning": "errors",
     "InputError": "errors",
     "Model": "model",
+    "Plan": "sisso",
     "Ranking": "sisso",
     "Resources": "sisso",
     "Rules": "sisso",
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from .hierarchy import Transfer as Transfer
     from .model import Model as Model
     from .model import load as load
+    from .sisso import Plan as Plan
     from .sisso import Ranking as Ranking
     from .sisso import Resources as Resources
     from .sisso import Rules as Rules

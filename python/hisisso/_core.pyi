@@ -41,3 +41,76 @@ def gradient(
     outputs: Sequence[int],
     threads: int,
 ) -> NDArray[np.float64]: ...
+
+MAX_RUNG: int
+MAX_DIMENSION: int
+PIVOT_FLOOR: float
+LOSS_GRID: float
+
+class Samples:
+    def __init__(
+        self, tasks: ArrayLike, weights: ArrayLike, intercept: bool, log_link: bool
+    ) -> None: ...
+
+class Grammar:
+    def __init__(
+        self,
+        operators: Sequence[Sequence[int]],
+        max_complexity: int,
+        max_leaves: int,
+        functions_take_units: bool,
+        ban_nesting: bool,
+        min_magnitude: float,
+        max_magnitude: float,
+        build_on_out_of_bounds: bool,
+    ) -> None: ...
+
+# A recipe is (operator code, left, right), the operands being stored expressions of the space.
+# A row of `units` holds the numerators of a feature's exponents, then their denominator.
+class Space:
+    complete: bool
+    pending: float
+    stored: float
+    size: float
+    def __init__(
+        self,
+        samples: Samples,
+        values: ArrayLike,
+        candidates: ArrayLike,
+        units: ArrayLike,
+        grammar: Grammar,
+        cache_bytes: int,
+    ) -> None: ...
+    def grow(self, threads: int, sample: int = 0) -> None: ...
+    def recipe(self, stored: int, /) -> tuple[int, int, int]: ...
+    # Coefficients (tasks x terms), intercepts, residuals and leverages.
+    def fit(self, recipes: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], ...]: ...
+
+class Job:
+    items: int
+    def run(self, begin: int, end: int, threads: int) -> None: ...
+    def state(self) -> NDArray[np.int64]: ...
+    def absorb(self, state: ArrayLike, /) -> None: ...
+
+class Screen(Job):
+    expressions: float
+    rescored: int
+
+class ScreenOptions:
+    def __init__(
+        self, count: int, excluded: ArrayLike, allow_poles: bool, max_row_share: float
+    ) -> None: ...
+
+class SubsetOptions:
+    def __init__(self, dimension: int, keep: int) -> None: ...
+
+def unsieved(space: Space, /) -> float: ...
+def screen_by_correlation(
+    space: Space, residuals: ArrayLike, options: ScreenOptions, /
+) -> Screen: ...
+def screen_by_error_drop(
+    space: Space, terms: ArrayLike, y: ArrayLike, options: ScreenOptions, /
+) -> Screen: ...
+def regression_subsets(
+    space: Space, subspace: ArrayLike, y: ArrayLike, options: SubsetOptions, threads: int, /
+) -> Job: ...

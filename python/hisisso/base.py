@@ -56,12 +56,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
         self
         """
         X = as_table(X)
-        table = Columns(X)
-        if candidates is not None:
-            candidates = self._by_name(
-                as_table(candidates), table.headers, headers_of(X) is not None
-            )
-        problem = self._intake().problem(table, y, sample_weight, candidates)
+        problem = self._problem(X, y, sample_weight, candidates)
         return self._fit_problem(problem, named=headers_of(X) is not None)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -80,6 +75,15 @@ class SymbolicEstimator(BaseEstimator, ABC):
         """
         table = self._table(X)
         return np.asarray(self.model_.predict(table))
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any, candidates: Any) -> Problem:
+        X = as_table(X)
+        table = Columns(X)
+        if candidates is not None:
+            candidates = self._by_name(
+                as_table(candidates), table.headers, headers_of(X) is not None
+            )
+        return self._intake().problem(table, y, sample_weight, candidates)
 
     def _intake(self) -> Intake:
         """How `fit` reads its arguments."""
@@ -107,8 +111,9 @@ class SymbolicEstimator(BaseEstimator, ABC):
         return isinstance(self, ClassifierMixin)
 
     def _fit_problem(self, problem: Problem, *, named: bool = True) -> Self:
-        """Fit, then note which table the model belongs to."""
-        self._fit(problem)
+        """Note which table the model belongs to, then fit: an interrupted fit may keep a model."""
+        for result in ("model_", "models_", "stats_"):
+            vars(self).pop(result, None)
         self._headers = problem.table.headers
         self._features = [expr.name for expr in problem.primaries if expr.op == "column"]
         self.n_features_in_ = len(self._headers)
@@ -118,6 +123,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
             del self.feature_names_in_
         if problem.classes:
             self.classes_ = np.array(problem.classes)
+        self._fit(problem)
         return self
 
     def _table(self, X: Any) -> pd.DataFrame:

@@ -1,0 +1,74 @@
+#include "bindings/recipes.hpp"
+#include "screening/projection.hpp"
+#include "screening/screen.hpp"
+#include "subsets/regression.hpp"
+
+namespace hisisso::bindings {
+namespace {
+
+std::unique_ptr<Screen> screen_by_correlation(const Space& space, const Array<double>& residuals,
+                                              const ScreenOptions& options) {
+  auto criterion = Projection::correlation(space.samples(), matrix_of(residuals));
+  return std::make_unique<Screen>(space, std::make_unique<Projection>(std::move(criterion)),
+                                  options);
+}
+
+std::unique_ptr<Screen> screen_by_error_drop(const Space& space, const Array<Index>& terms,
+                                             const Array<double>& y, const ScreenOptions& options) {
+  auto criterion = Projection::error_drop(space.samples(), space.values(recipes_of(space, terms)),
+                                          Target(space.samples(), span_of(y)));
+  return std::make_unique<Screen>(space, std::make_unique<Projection>(std::move(criterion)),
+                                  options);
+}
+
+std::unique_ptr<Job> regression_subsets(const Space& space, const Array<Index>& subspace,
+                                        const Array<double>& y, const SubsetOptions& options,
+                                        int threads) {
+  const auto recipes = recipes_of(space, subspace);
+  return released(threads, [&](const Team& team) {
+    return std::make_unique<RegressionSearch>(space, recipes, Target(space.samples(), span_of(y)),
+                                              options, team);
+  });
+}
+
+void bind_jobs(py::module_& module) {
+  py::class_<Job>(module, "Job")
+      .def_property_readonly("items", &Job::items)
+      .def(
+          "run",
+          [](Job& job, Index begin, Index end, int threads) {
+            released(threads, [&](const Team& team) { job.run(begin, end, team); });
+          },
+          "begin"_a, "end"_a, "threads"_a)
+      .def("state",
+           [](Job& job) {
+             const auto rows = job.state();
+             return array_of(rows, std::ssize(rows) / job.width(), job.width());
+           })
+      .def("absorb", [](Job& job, const Array<Index>& state) { job.absorb(span_of(state)); });
+  py::class_<Screen, Job>(module, "Screen")
+      .def_property_readonly("expressions", &Screen::expressions)
+      .def_property_readonly("rescored", &Screen::rescored);
+}
+
+}  // namespace
+
+void bind_search(py::module_& module) {
+  bind_jobs(module);
+  module.attr("LOSS_GRID") = kLossGrid;
+  py::class_<ScreenOptions>(module, "ScreenOptions")
+      .def(py::init([](Index count, const Array<Index>& excluded, bool poles, double share) {
+             return ScreenOptions{
+                 count, {excluded.data(), excluded.data() + excluded.size()}, poles, share};
+           }),
+           "count"_a, "excluded"_a, "allow_poles"_a, "max_row_share"_a);
+  py::class_<SubsetOptions>(module, "SubsetOptions")
+      .def(py::init<int, Index>(), "dimension"_a, "keep"_a);
+  module.def("unsieved", &unsieved);
+  const py::keep_alive<0, 1> keep_space;
+  module.def("screen_by_correlation", &screen_by_correlation, keep_space);
+  module.def("screen_by_error_drop", &screen_by_error_drop, keep_space);
+  module.def("regression_subsets", &regression_subsets, keep_space);
+}
+
+}  // namespace hisisso::bindings

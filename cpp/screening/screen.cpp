@@ -1,0 +1,170 @@
+#include "screening/screen.hpp"
+
+#include "screening/sieve.hpp"
+#include "support/hash.hpp"
+
+namespace hisisso {
+namespace {
+
+// Standardised descriptors closer than about this have one identity.
+constexpr double kIdentityGrid = 0x1p-20;
+
+const Projection* sievable(const Criterion& criterion) {
+  const auto* projection = dynamic_cast<const Projection*>(&criterion);
+  return projection && projection->rank() > 0 ? projection : nullptr;
+}
+
+}  // namespace
+
+double unsieved(const Space& space) {
+  double total = 0;
+  for (const Block& block : space.blocks()) {
+    if (!form_of(block.op, space.samples().log_link())) total += block.count(space.nodes());
+  }
+  return total;
+}
+
+struct Screen::Worker {
+  explicit Worker(const Screen& screen)
+      : scratch(screen.space_.scratch()),
+        descriptor(screen.space_.samples().length()),
+        spreads(screen.space_.samples().tasks().size()),
+        bars(screen.lists_.size()),
+        losses(screen.lists_.size()) {
+    if (const Projection* projection = sievable(*screen.criterion_)) {
+      sieve.emplace(screen.space_, *projection,
+                    [&screen](Index list) { return 1 - screen.lists_[list].loss_bar(); });
+    }
+  }
+  Grid<double> scratch;
+  Buffer<double> descriptor;
+  std::vector<Spread> spreads;
+  std::vector<double> bars, losses, work;
+  std::optional<Sieve> sieve;
+  Index rescored = 0;
+};
+
+Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
+               const ScreenOptions& options)
+    : space_(space),
+      criterion_(std::move(criterion)),
+      options_(options),
+      excluded_(options.excluded.begin(), options.excluded.end()),
+      fingerprints_(3, space.samples().length()) {
+  if (!space.complete()) throw std::logic_error("the space is not complete");
+  for (Index list = 0; list < criterion_->lists(); ++list) lists_.emplace_back(options.count);
+  Random random(2);
+  std::generate_n(fingerprints_[0], 3 * fingerprints_.stride(),
+                  [&] { return 2 * random.uniform() - 1; });
+  const Samples& samples = space.samples();
+  for (const Block& block : space.blocks()) {
+    if (block.has_pole && !options.allow_poles) continue;
+    tiling_.add(block, samples.length(),
+                sievable(*criterion_) && form_of(block.op, samples.log_link()));
+    expressions_ += block.count(space.nodes());
+  }
+}
+
+Screen::~Screen() = default;
+
+void Screen::run(Index begin, Index end, const Team& team) {
+  check_range(begin, end);
+  if (std::ssize(workers_) < team.threads) workers_.resize(team.threads);
+  const double work = expressions_ * space_.samples().length();
+  parallel_for(begin, end, team.sized_for(work), [&](Index item, int thread) {
+    if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
+    run_tile(tiling_[item], *workers_[thread]);
+  });
+}
+
+void Screen::run_tile(const Tile& tile, Worker& worker) {
+  if (tile.stream.size() == 0) return;
+  const Block& block = *tile.block;
+  const auto consider_pair = [&](Index left, Index right) {
+    const Recipe recipe = block.recipe(left, right);
+    consider(block.op == Op::Column ? space_.nodes()[recipe.left].recipe : recipe, worker);
+  };
+  if (worker.sieve && form_of(block.op, space_.samples().log_link())) {
+    return worker.sieve->sift(tile, consider_pair);
+  }
+  for (Index i = 0; i < tile.stream.size(); ++i) {
+    for (Index j = 0; j < tile.lanes.size(); ++j) tile.visit(i, j, consider_pair);
+  }
+}
+
+bool Screen::selectable(const Node& node) const {
+  return space_.grammar().within_bounds(node.magnitude) &&
+         (!space_.samples().log_link() || (node.low > 0 && !node.has_zero));
+}
+
+bool Screen::spiky(const double* descriptor) const {
+  if (options_.max_row_share >= 1) return false;
+  const Samples& samples = space_.samples();
+  for (const auto& [start, count, padded] : samples.tasks()) {
+    Doubles most = 0.0;
+    for (Index i = start; i < start + padded; i += Doubles::kWidth) {
+      most = max(most, abs(Doubles::load(descriptor + i)));
+    }
+    // Among few rows, a large share is no sign of a spike.
+    if (largest(most) * largest(most) > std::max(options_.max_row_share, 12.0 / count)) return true;
+  }
+  return false;
+}
+
+// Rounded products with fixed random vectors. Unlike a tolerance, equality of these is transitive,
+// so what collapses does not depend on the order in which expressions are met.
+Index Screen::identity(const double* descriptor) const {
+  std::uint64_t hash = 0;
+  double sign = 0;
+  for (Index k = 0; k < fingerprints_.rows(); ++k) {
+    const double product = dot(descriptor, fingerprints_[k], fingerprints_.stride());
+    if (k == 0) sign = product < 0 ? -1 : 1;
+    hash = combine(hash, std::llround(sign * product / kIdentityGrid));
+  }
+  return static_cast<Index>(hash);
+}
+
+void Screen::consider(Recipe recipe, Worker& worker) {
+  ++worker.rescored;
+  const Samples& samples = space_.samples();
+  auto node = space_.examine(recipe, Reach::Training, worker.scratch);
+  if (node && samples.log_link() && recipe.op == Op::Sub && node->high < 0) {
+    std::swap(recipe.left, recipe.right);  // the last rung holds only one of a - b and b - a
+    node = space_.examine(recipe, Reach::Training, worker.scratch);
+  }
+  double* descriptor = worker.descriptor.data();
+  if (!node || !selectable(*node) ||
+      !samples.standardise(worker.scratch[0], descriptor, worker.spreads.data())) {
+    return;
+  }
+  for (std::size_t k = 0; k < lists_.size(); ++k) worker.bars[k] = lists_[k].loss_bar();
+  criterion_->losses(descriptor, worker.bars.data(), worker.losses.data(), worker.work);
+  if (std::ranges::equal(worker.losses, worker.bars, std::greater{}) || spiky(descriptor)) return;
+
+  const Index key = identity(descriptor);
+  if (excluded_.contains(key)) return;
+  if (space_.has_candidates()) node = space_.examine(recipe, Reach::Candidates, worker.scratch);
+  if (!node || !selectable(*node)) return;
+  for (Index k = 0; k < std::ssize(lists_); ++k) {
+    lists_[k].offer({grade_of(worker.losses[k]), node->complexity, static_cast<Index>(recipe.op),
+                     recipe.left, recipe.right, k, key});
+  }
+}
+
+std::vector<Index> Screen::state() {
+  std::vector<Index> rows;
+  for (List& list : lists_) list.append_to(rows);
+  return rows;
+}
+
+void Screen::absorb(std::span<const Index> state) {
+  for (const List::Entry& entry : List::entries_of(state)) lists_.at(entry[5]).offer(entry);
+}
+
+Index Screen::rescored() const {
+  Index total = 0;
+  for (const auto& worker : workers_) total += worker ? worker->rescored : 0;
+  return total;
+}
+
+}  // namespace hisisso

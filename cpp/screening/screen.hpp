@@ -1,0 +1,63 @@
+// Sure independence screening: the best expressions of a space by some criterion.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <unordered_set>
+
+#include "expansion/space.hpp"
+#include "screening/criterion.hpp"
+#include "screening/tiles.hpp"
+#include "support/job.hpp"
+
+namespace hisisso {
+
+struct ScreenOptions {
+  Index count = 1;              // per list
+  std::vector<Index> excluded;  // identities that are already selected
+  bool allow_poles = true;
+  double max_row_share = 1;  // of a descriptor's variance, in any one row
+};
+
+// How many expressions of the space the float32 sieve cannot handle.
+double unsieved(const Space& space);
+
+// A row of the state is: grade, complexity, operator, left, right, list, identity.
+// Descriptors that differ only by scale and shift share an identity, and the simplest is kept.
+class Screen : public Job {
+ public:
+  Screen(const Space& space, std::unique_ptr<Criterion> criterion, const ScreenOptions& options);
+  ~Screen() override;
+
+  Index items() const override { return tiling_.size(); }
+  void run(Index begin, Index end, const Team& team) override;
+  Index width() const override { return 7; }
+  std::vector<Index> state() override;
+  void absorb(std::span<const Index> state) override;
+
+  double expressions() const { return expressions_; }
+  // How many were scored in float64 so far.
+  Index rescored() const;
+
+ private:
+  using List = BestList<7>;
+  struct Worker;
+
+  void run_tile(const Tile& tile, Worker& worker);
+  void consider(Recipe recipe, Worker& worker);
+  bool selectable(const Node& node) const;
+  bool spiky(const double* descriptor) const;
+  Index identity(const double* descriptor) const;
+
+  const Space& space_;
+  std::unique_ptr<Criterion> criterion_;
+  ScreenOptions options_;
+  std::unordered_set<Index> excluded_;
+  Grid<double> fingerprints_;
+  Tiling tiling_;
+  double expressions_ = 0;
+  std::deque<List> lists_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+}  // namespace hisisso

@@ -1,0 +1,133 @@
+#include "subsets/pairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/simd.hpp"
+
+namespace hisisso {
+namespace {
+
+constexpr Index kWidth = Doubles::kWidth;
+constexpr double kHuge = 1e100;
+
+// Zero in the first `count` lanes and hugely negative in the rest, for count in [-8, 16].
+Doubles penalty_from(Index count) {
+  static constexpr auto kTable = [] {
+    std::array<double, 32> table{};
+    std::fill(table.begin() + 16, table.end(), -kHuge);
+    return table;
+  }();
+  return Doubles::load(&kTable[16 - count]);
+}
+
+Index columns_of(const PairRange& range, Index row) { return range.triangle ? row : range.columns; }
+
+// The drop in squared error for each pair of row i, by elimination, summed over the tasks.
+// A column that is dependent in a task adds nothing there.
+void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
+              std::span<const Reduced> columns, Index i, Index count, double need,
+              const PairFound& found) {
+  constexpr Index kRun = 256;
+  double drops[kRun], pivots[kRun];
+  for (Index first = 0; first < count; first += kRun) {
+    const Index length = std::min(kRun, count - first);
+    for (std::size_t task = 0; task < grams.size(); ++task) {
+      const Reduced &row = rows[task], &column = columns[task];
+      const double inverse = row.variance[i] >= kGramFloor ? 1 / row.variance[i] : 0;
+      const Doubles l = row.l[i], r = row.correlation[i], own = r * r * inverse;
+      const double *gram = grams[task][i] + first, *ls = &column.l[first];
+      const double *variances = &column.variance[first], *correlations = &column.correlation[first];
+      for (Index j = 0; j < length; j += kWidth) {
+        const Doubles c = sub_mul(l, Doubles::load(ls + j), Doubles::load(gram + j));
+        const Doubles slope = c * inverse;
+        const Doubles pivot = sub_mul(slope, c, Doubles::load(variances + j));
+        const Doubles rest = sub_mul(slope, r, Doubles::load(correlations + j));
+        const Doubles drop = own + ((Doubles(kGramFloor) <= pivot) & (rest * rest / pivot));
+        (task == 0 ? drop : drop + Doubles::load(drops + j)).store(drops + j);
+        (task == 0 ? pivot : max(pivot, Doubles::load(pivots + j))).store(pivots + j);
+      }
+    }
+    for (Index j = 0; j < length; j += kWidth) {
+      if (!any(Doubles(need) <= Doubles::load(drops + j))) continue;
+      for (Index k = j; k < std::min(length, j + kWidth); ++k) {
+        if (drops[k] >= need && pivots[k] >= kGramFloor) found(i, first + k, drops[k]);
+      }
+    }
+  }
+}
+
+// A pair's drop reaches the need exactly when the 2 x 2 matrix C - t t' is not positive definite:
+// (C_ij - t_i t_j)^2 >= w_i w_j. That is four multiplications a pair, and no division.
+// Returns a bit for each of the kPairRows rows from `first` that holds such a pair.
+unsigned promising_rows(const GramView& gram, const Reduced& row, const Reduced& column,
+                        const PairRange& range, Index first) {
+  Doubles l[kPairRows], t[kPairRows], w[kPairRows], lead[kPairRows];
+  unroll<kPairRows>([&](auto k) {
+    l[k] = row.l[first + k];
+    t[k] = row.t[first + k];
+    w[k] = row.w[first + k];
+    lead[k] = -1.0;
+  });
+  const double *ls = column.l.data(), *ts = column.t.data(), *ws = column.w.data();
+  const double* entries = gram[first];
+  const auto step = [&](Index j, auto at_edge) {
+    const Doubles lj = Doubles::load(ls + j), tj = Doubles::load(ts + j),
+                  wj = Doubles::load(ws + j);
+    unroll<kPairRows>([&](auto k) {
+      const Doubles g = Doubles::load(entries + k * gram.stride + j);
+      const Doubles c = sub_mul(t[k], tj, sub_mul(l[k], lj, g));
+      Doubles excess = sub_mul(w[k], wj, c * c);
+      if constexpr (at_edge) excess = excess + penalty_from(columns_of(range, first + k) - j);
+      lead[k] = max(lead[k], excess);
+    });
+  };
+  Index j = 0;
+  for (const Index whole = columns_of(range, first); j + kWidth <= whole; j += kWidth) {
+    step(j, std::false_type{});
+  }
+  for (; j < columns_of(range, first + kPairRows - 1); j += kWidth) step(j, std::true_type{});
+  const Doubles zero = 0.0;
+  static_assert(kPairRows == 4);
+  if (!any(zero <= max(max(lead[0], lead[1]), max(lead[2], lead[3])))) return 0;
+  unsigned rows = 0;
+  unroll<kPairRows>([&](auto k) { rows |= unsigned{any(zero <= lead[k])} << k; });
+  return rows;
+}
+
+}  // namespace
+
+Reduced::Reduced(Index size) {
+  for (auto* array : {&l, &variance, &correlation, &t, &w}) {
+    array->resize(round_up(size + kPairRows, kPadding<double>));
+  }
+}
+
+void Reduced::aim(double need, Index count) {
+  const Doubles factor = need > 0 ? 1 / std::sqrt(need) : 0, zero = 0.0;
+  for (Index j = 0; j < count; j += kWidth) {
+    const Doubles v = Doubles::load(&variance[j]), usable = Doubles(kGramFloor) <= v;
+    const Doubles scaled = usable & (Doubles::load(&correlation[j]) * factor);
+    scaled.store(&t[j]);
+    // A column that suffices alone passes with any partner, and a dependent one with none.
+    const Doubles room = need > 0 ? max(sub_mul(scaled, scaled, v), zero) : zero;
+    select(usable, room, Doubles(kHuge)).store(&w[j]);
+  }
+}
+
+void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
+                std::span<const Reduced> columns, const PairRange& range, double need,
+                const PairFound& found) {
+  for (Index first = range.first_row; first < range.end_row; first += kPairRows) {
+    const unsigned promising =
+        grams.size() == 1 ? promising_rows(grams[0], rows[0], columns[0], range, first) : ~0u;
+    if (promising == 0) continue;
+    for (Index i = first; i < std::min(range.end_row, first + kPairRows); ++i) {
+      if ((promising >> (i - first) & 1) == 0) continue;
+      if (grams.size() == 1 && rows[0].variance[i] < kGramFloor) continue;
+      scan_row(grams, rows, columns, i, columns_of(range, i), need, found);
+    }
+  }
+}
+
+}  // namespace hisisso

@@ -1,0 +1,282 @@
+#include "subsets/regression.hpp"
+
+#include "support/simd.hpp"
+
+namespace hisisso {
+namespace {
+
+constexpr Index kTile = 384;     // the side of a Gram tile
+constexpr Index kSingles = 256;  // columns per item, at one term
+constexpr Index kPivots = 8;     // pivots that share each trip through the Gram matrix
+constexpr double kLargestItem = 2e8;
+
+// The position of a tile in the lower triangle, row by row.
+std::pair<Index, Index> tile_at(Index number) {
+  Index corner[2];
+  unrank(number, 2, corner);
+  return {(corner[0] - 1) * kTile, corner[1] * kTile};
+}
+
+Index tiles_above(Index tile_rows) { return tile_rows * (tile_rows + 1) / 2; }
+
+}  // namespace
+
+struct RegressionSearch::Worker {
+  explicit Worker(const RegressionSearch& search)
+      : solver(search.samples_, search.options_.dimension), views(search.tasks_) {
+    const int dimension = search.options_.dimension;
+    if (dimension == 2) tiles.assign(search.tasks_, Grid<double>(kTile + kPairRows, kTile));
+    if (dimension > 1) {
+      reduced.assign(kPivots * search.tasks_, Reduced(dimension == 2 ? kTile : search.size()));
+    }
+    for (int depth = 0; depth < dimension - 3; ++depth) levels.push_back(search.make_level(true));
+  }
+  std::span<Reduced> slot(Index k) {
+    return std::span(reduced).subspan(k * views.size(), views.size());
+  }
+
+  LeastSquares solver;
+  Members members{};
+  std::vector<GramView> views;
+  std::vector<Grid<double>> tiles;
+  std::vector<Reduced> reduced;
+  std::vector<Level> levels;  // after 1, 2... members
+};
+
+RegressionSearch::RegressionSearch(const Space& space, std::span<const Recipe> recipes,
+                                   Target target, const SubsetOptions& options, const Team& team)
+    : SubsetJob(space, recipes, options, team),
+      target_(std::move(target)),
+      tasks_(std::ssize(samples_.tasks())),
+      margin_(4e-16 * (options.dimension + 1) * (8 + std::sqrt(samples_.count()))),
+      root_(make_level(options.dimension > 2)) {
+  for (Index t = 0; t < tasks_; ++t) {
+    const auto [start, count, length] = samples_.tasks()[t];
+    for (Index j = 0; j < size(); ++j) {
+      root_.correlations[t][j] = dot(columns_[j] + start, &target_.values[start], length);
+    }
+  }
+  if (options.dimension > 2) form_grams(team);
+  number_items();
+}
+
+RegressionSearch::~RegressionSearch() = default;
+
+RegressionSearch::Level RegressionSearch::make_level(bool with_grams) const {
+  Level level{{}, Grid<double>(tasks_, size()), Grid<double>(tasks_, size())};
+  for (Index t = 0; with_grams && t < tasks_; ++t) {
+    level.grams.emplace_back(size() + kPairRows, size() + kPairRows);
+  }
+  return level;
+}
+
+// One tile of a task's Gram matrix.
+void RegressionSearch::multiply(Index task, Index rows_from, Index columns_from, double* out,
+                                Index stride) const {
+  using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Stride = Eigen::OuterStride<>;
+  const Segment& rows = samples_.tasks()[task];
+  const auto part = [&](Index from) {
+    return Eigen::Map<const Matrix, 0, Stride>(columns_[from] + rows.start,
+                                               std::min(kTile, size() - from), rows.padded,
+                                               Stride(columns_.stride()));
+  };
+  const auto a = part(rows_from), b = part(columns_from);
+  Eigen::Map<Matrix, 0, Stride>(out, a.rows(), b.rows(), Stride(stride)).noalias() =
+      a * b.transpose();
+}
+
+void RegressionSearch::form_grams(const Team& team) {
+  const Index tiles = tiles_above(ceil_div(size(), kTile));
+  parallel_for(0, tiles * tasks_, team, [&](Index item, int) {
+    const auto [row, column] = tile_at(item % tiles);
+    Grid<double>& gram = root_.grams[item / tiles];
+    multiply(item / tiles, row, column, gram[row] + column, gram.stride());
+  });
+  for (Index t = 0; t < tasks_; ++t) {
+    for (Index j = 0; j < size(); ++j) root_.variances[t][j] = root_.grams[t][j][j] - margin_;
+  }
+}
+
+void RegressionSearch::number_items() {
+  const int dimension = options_.dimension;
+  if (dimension <= 3) {
+    items_ = dimension == 2 ? tiles_above(ceil_div(size(), kTile))
+                            : ceil_div(size(), dimension == 1 ? kSingles : kPivots);
+    return;
+  }
+  prefix_ = 1;
+  while (prefix_ < dimension - 3 &&
+         tasks_ * choose(size() - prefix_, dimension - prefix_) > kLargestItem) {
+    ++prefix_;
+  }
+  const double prefixes = choose(size() - (dimension - prefix_), prefix_);
+  if (prefixes > 1e14) throw std::invalid_argument("too many subsets");
+  items_ = static_cast<Index>(prefixes);
+}
+
+// The further drop in squared error that could still reach the list.
+double RegressionSearch::need(double drop) const {
+  const double bar = std::min(best_.loss_bar(), 2.0);
+  return 1 - margin_ - bar * bar - drop;
+}
+
+void RegressionSearch::refit(Worker& worker) {
+  const double* columns[kMaxDimension];
+  for (int k = 0; k < options_.dimension; ++k) columns[k] = columns_[worker.members[k]];
+  if (worker.solver.fit(columns, target_.values.data())) {
+    offer(worker.members, std::sqrt(worker.solver.squared_error()));
+  }
+}
+
+void RegressionSearch::run(Index begin, Index end, const Team& team) {
+  check_range(begin, end);
+  if (std::ssize(workers_) < team.threads) workers_.resize(team.threads);
+  const int dimension = options_.dimension;
+  const double work = choose(size(), dimension) * (dimension > 2 ? tasks_ : samples_.length());
+  parallel_for(begin, end, team.sized_for(work), [&](Index item, int thread) {
+    if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
+    Worker& worker = *workers_[thread];
+    if (dimension == 1) return try_singles(item, worker);
+    if (dimension == 2) return try_pairs(item, worker);
+    if (dimension > 3) return try_prefix(item, worker);
+    const Index first = item * kPivots;
+    walk(0, first, std::min(size(), first + kPivots), worker);
+  });
+}
+
+void RegressionSearch::try_singles(Index item, Worker& worker) {
+  const Index first = item * kSingles;
+  for (Index j = first; j < std::min(size(), first + kSingles); ++j) {
+    double drop = 0;
+    for (Index t = 0; t < tasks_; ++t) drop += root_.correlations[t][j] * root_.correlations[t][j];
+    worker.members[0] = j;
+    if (need(drop + margin_) <= 0) refit(worker);
+  }
+}
+
+// Two terms need each Gram entry once, so the matrix is streamed in tiles and never stored.
+void RegressionSearch::try_pairs(Index item, Worker& worker) {
+  const auto [top, side] = tile_at(item);
+  const Index height = std::min(kTile, size() - top), width = std::min(kTile, size() - side);
+  const auto rows = worker.slot(0), columns = worker.slot(1);
+  for (Index t = 0; t < tasks_; ++t) {
+    multiply(t, top, side, worker.tiles[t][0], kTile);
+    worker.views[t] = {worker.tiles[t][0], kTile};
+    std::copy_n(root_.correlations[t] + top, height, rows[t].correlation.data());
+    std::copy_n(root_.correlations[t] + side, width, columns[t].correlation.data());
+    // A column that is zero in a task has no correlation there, whatever its variance is taken as.
+    std::ranges::fill(rows[t].variance, 1 - margin_);
+    std::ranges::fill(columns[t].variance, 1 - margin_);
+  }
+  const PairFound found = [&, top = top, side = side](Index i, Index j, double drop) {
+    worker.members = {top + i, side + j};
+    if (need(drop) <= 0) refit(worker);
+  };
+  for (Index first = 0; first < height; first += 32) {
+    const double wanted = need(0);
+    rows[0].aim(wanted, height);
+    columns[0].aim(wanted, width);
+    find_pairs(worker.views, rows, columns,
+               {first, std::min(height, first + 32), width, top == side}, wanted, found);
+  }
+}
+
+void RegressionSearch::try_prefix(Index item, Worker& worker) {
+  Members prefix;
+  unrank(item, prefix_, prefix.data());
+  const Index rest = options_.dimension - prefix_;
+  for (int depth = 0; depth < prefix_; ++depth) {
+    if (!eliminate(depth, prefix[depth] + rest, worker)) return;
+  }
+  walk(prefix_, 0, worker.members[prefix_ - 1], worker);
+}
+
+// Tries every completion whose next member lies in [begin, end).
+void RegressionSearch::walk(int depth, Index begin, Index end, Worker& worker) {
+  const int remaining = options_.dimension - depth;
+  begin = std::max<Index>(begin, remaining - 1);
+  for (Index pivot = begin; pivot < end; pivot += remaining == 3 ? kPivots : 1) {
+    if (remaining == 3) {
+      finish(depth, pivot, std::min(end, pivot + kPivots), worker);
+    } else if (eliminate(depth, pivot, worker)) {
+      walk(depth + 1, 0, pivot, worker);
+    }
+  }
+}
+
+// One Cholesky step, for all but the off-diagonal entries. False if the pivot is dependent.
+bool RegressionSearch::reduce(const Level& level, Index pivot, std::span<Reduced> out,
+                              double& drop) const {
+  bool independent = false;
+  drop = level.drop;
+  for (Index t = 0; t < tasks_; ++t) {
+    const double *row = level.grams[t][pivot], *correlations = level.correlations[t];
+    const double* diagonal = level.variances[t];
+    const double factor = diagonal[pivot] >= kGramFloor ? 1 / std::sqrt(diagonal[pivot]) : 0;
+    const double along = correlations[pivot] * factor;
+    independent |= factor > 0;
+    drop += along * along;
+    for (Index j = 0; j < pivot; j += Doubles::kWidth) {
+      const Doubles l = Doubles::load(row + j) * factor;
+      l.store(&out[t].l[j]);
+      sub_mul(l, l, Doubles::load(diagonal + j)).store(&out[t].variance[j]);
+      sub_mul(l, along, Doubles::load(correlations + j)).store(&out[t].correlation[j]);
+    }
+  }
+  return independent;
+}
+
+// Makes `pivot` member number `depth`, and stores the reduced matrices of the columns before it.
+bool RegressionSearch::eliminate(int depth, Index pivot, Worker& worker) {
+  const Level& level = depth == 0 ? root_ : worker.levels[depth - 1];
+  Level& next = worker.levels[depth];
+  const auto reduced = worker.slot(0);
+  worker.members[depth] = pivot;
+  if (!reduce(level, pivot, reduced, next.drop)) return false;
+  for (Index t = 0; t < tasks_; ++t) {
+    const double* l = reduced[t].l.data();
+    std::copy_n(reduced[t].correlation.data(), pivot, next.correlations[t]);
+    std::copy_n(reduced[t].variance.data(), pivot, next.variances[t]);
+    for (Index i = 0; i < pivot; ++i) {
+      const double* from = level.grams[t][i];
+      const Doubles own = l[i];
+      fill(next.grams[t][i], i,
+           [=](Index j) { return sub_mul(own, Doubles::load(l + j), Doubles::load(from + j)); });
+    }
+  }
+  return true;
+}
+
+// The last three members: each pivot of [begin, end) with every pair before it. The pivots take
+// turns on a band of Gram rows that stays in cache.
+void RegressionSearch::finish(int depth, Index begin, Index end, Worker& worker) {
+  const Level& level = depth == 0 ? root_ : worker.levels[depth - 1];
+  for (Index t = 0; t < tasks_; ++t) worker.views[t] = {level.grams[t][0], level.grams[t].stride()};
+  double drops[kPivots], aimed[kPivots];
+  bool independent[kPivots];
+  for (Index k = 0; k < end - begin; ++k) {
+    independent[k] = reduce(level, begin + k, worker.slot(k), drops[k]);
+    aimed[k] = std::numeric_limits<double>::quiet_NaN();
+  }
+  Index k = 0;
+  const PairFound found = [&](Index i, Index j, double drop) {
+    worker.members[depth] = begin + k;
+    worker.members[depth + 1] = i;
+    worker.members[depth + 2] = j;
+    if (need(drops[k] + drop) <= 0) refit(worker);
+  };
+  const Index band = round_up(std::max<Index>(8, 24000 / (end * tasks_)), kPairRows);
+  for (Index first = 0; first < end; first += band) {
+    for (k = 0; k < end - begin; ++k) {
+      if (!independent[k]) continue;
+      const auto reduced = worker.slot(k);
+      const double wanted = need(drops[k]);
+      if (wanted != aimed[k]) reduced[0].aim(aimed[k] = wanted, begin + k);
+      find_pairs(worker.views, reduced, reduced,
+                 {first, std::min(begin + k, first + band), 0, true}, wanted, found);
+    }
+  }
+}
+
+}  // namespace hisisso

@@ -1,0 +1,62 @@
+#include "subsets/subspace.hpp"
+
+#include "support/hash.hpp"
+
+namespace hisisso {
+
+SubsetJob::SubsetJob(const Space& space, std::span<const Recipe> recipes,
+                     const SubsetOptions& options, const Team& team)
+    : samples_(space.samples()),
+      options_(options),
+      columns_(std::ssize(recipes), samples_.length()),
+      best_(options.keep) {
+  if (options.dimension < 1 || options.dimension > kMaxDimension) {
+    throw std::invalid_argument("no such subsets");
+  }
+  for (const Recipe& recipe : recipes) complexities_.push_back(space.complexity(recipe));
+  std::vector<Grid<double>> rooms(team.threads, space.scratch());
+  Grid<Spread> spreads(team.threads, std::ssize(samples_.tasks()));
+  parallel_for(
+      0, size(), team.sized_for(2.0 * size() * samples_.length()), [&](Index i, int thread) {
+        samples_.standardise(space.values(recipes[i], rooms[thread]), columns_[i], spreads[thread]);
+      });
+}
+
+void SubsetJob::offer(const Members& members, double loss) {
+  BestList<kWidth>::Entry entry{grade_of(loss)};
+  std::uint64_t identity = 0;
+  for (int k = 0; k < kMaxDimension; ++k) {
+    entry[2 + k] = k < options_.dimension ? members[k] : -1;
+    if (k < options_.dimension) entry[1] += complexities_[members[k]];
+    identity = combine(identity, entry[2 + k]);
+  }
+  entry.back() = static_cast<Index>(identity);
+  best_.offer(entry);
+}
+
+std::vector<Index> SubsetJob::state() {
+  std::vector<Index> rows;
+  best_.append_to(rows);
+  return rows;
+}
+
+void SubsetJob::absorb(std::span<const Index> state) {
+  for (const auto& entry : BestList<kWidth>::entries_of(state)) best_.offer(entry);
+}
+
+double choose(Index n, Index k) {
+  double ways = n >= k;
+  for (Index i = 1; i <= k && ways > 0; ++i) ways = ways * (n - k + i) / i;
+  return ways;
+}
+
+void unrank(Index rank, int k, Index* members) {
+  for (; k > 0; --k) {
+    Index member = k == 1 ? rank : k - 1;
+    while (choose(member + 1, k) <= rank) ++member;
+    rank -= static_cast<Index>(choose(member, k));
+    *members++ = member;
+  }
+}
+
+}  // namespace hisisso

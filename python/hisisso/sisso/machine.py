@@ -1,0 +1,49 @@
+"""What this machine offers: memory, and speed beside the reference machine of `costs`."""
+
+import functools
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from .._engine import OPERATORS, core
+
+# Seconds that the trial screening takes on one core of the reference machine.
+_REFERENCE_SECONDS = 2.0e-3
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+@functools.cache
+def memory_limit() -> float:
+    """Bytes of physical memory, or fewer if a container or a batch system says so."""
+    limits = [float(psutil.virtual_memory().total)]
+    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if controllers not in ("", "memory"):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        own = Path(group.lstrip("/"))
+        files = [_CGROUPS / controllers / folder / name for folder in (own, *own.parents)]
+        sizes = [file.read_text().strip() for file in files if file.exists()]
+        limits += [float(size) for size in sizes if size.isdecimal()]
+    return min(limits)
+
+
+@functools.cache
+def slowness() -> float:
+    """How many times longer than the reference machine one core takes, by a short trial."""
+    values = np.random.default_rng(0).uniform(1, 2, (513, 500))
+    samples = core.Samples(np.zeros(500), np.empty(0), True, False)
+    grammar = core.Grammar([[OPERATORS["mul"].code]], 1, 2, False, False, 0.0, math.inf, True)
+    space = core.Space(samples, values[1:], np.empty((0, 0)), np.ones((512, 1)), grammar, 0)
+    options = core.ScreenOptions(1, np.empty(0), True, 1.0)
+    fastest = math.inf
+    for _ in range(3):
+        job = core.screen_by_correlation(space, values[:1], options)
+        started = time.perf_counter()
+        job.run(0, job.items, 1)
+        fastest = min(fastest, time.perf_counter() - started)
+    return fastest / _REFERENCE_SECONDS

@@ -1,0 +1,130 @@
+"""The rarely used settings of a SISSO search, in three groups."""
+
+import math
+import os
+import re
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from .._parameters import one_of, real, whole
+from ..errors import InputError
+
+_SIZE = re.compile(r"\s*(\d+(?:\.\d*)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Which expressions exist. The defaults do not depend on the choice of units.
+
+    Parameters
+    ----------
+    functions_take_units : bool
+        Let exp, log and trigonometry take any unit, as Fortran SISSO does.
+    ban_nesting : bool
+        Fortran SISSO's bans: no exp or log of an exp or log, no power that undoes a root, no
+        product over its own factor, and below the last rung no quotient of quotients.
+    min_magnitude, max_magnitude : float
+        A descriptor is selected only if its largest absolute value lies between these.
+    build_on_out_of_bounds : bool
+        Whether an expression outside those bounds can still be an operand.
+    max_leaves : int or None
+        The most occurrences of primary features in one descriptor.
+    """
+
+    functions_take_units: bool = False
+    ban_nesting: bool = False
+    min_magnitude: float = 0.0
+    max_magnitude: float = math.inf
+    build_on_out_of_bounds: bool = True
+    max_leaves: int | None = None
+
+    def __post_init__(self) -> None:
+        real("max_magnitude", self.max_magnitude, real("min_magnitude", self.min_magnitude))
+        if self.max_leaves is not None:
+            whole("max_leaves", self.max_leaves, 1)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """How models are compared, and how many are kept.
+
+    Parameters
+    ----------
+    n_models : int
+        The models of each dimension in `models_`.
+    metric : "rmse" or "max_error"
+        With "max_error", the 1,000 least-squares fits of lowest RMSE are ranked by largest error.
+    task_weighting : "rows" or "equal"
+        Whether every row counts the same in the error, or every task.
+    task_score : "variance" or "mean"
+        How classic screening adds up the tasks' squared correlations: in proportion to each
+        task's squared residual (Fortran SISSO), or equally (SISSO++).
+    stop : "exact" or "noise"
+        Terms are added until the fit is exact to rounding; with "noise", only while a term gains
+        more than the best of so many expressions would by chance.
+    """
+
+    n_models: int = 10
+    metric: Literal["rmse", "max_error"] = "rmse"
+    task_weighting: Literal["rows", "equal"] = "rows"
+    task_score: Literal["variance", "mean"] = "variance"
+    stop: Literal["exact", "noise"] = "exact"
+
+    def __post_init__(self) -> None:
+        whole("n_models", self.n_models, 1, 100_000)
+        one_of("metric", self.metric, ("rmse", "max_error"))
+        one_of("task_weighting", self.task_weighting, ("rows", "equal"))
+        one_of("task_score", self.task_score, ("variance", "mean"))
+        one_of("stop", self.stop, ("exact", "noise"))
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a search may use. None of this changes its answer.
+
+    Parameters
+    ----------
+    memory : int, str or None
+        Bytes, or a size such as ``"4GB"``, per process. By default, half of what the machine or
+        its container allows. Within it values are recomputed rather than stored.
+    max_hours : float
+        A search estimated to take longer on this machine is refused. It is not applied with an
+        executor, whose size is unknown.
+    checkpoint : path or None
+        A folder in which progress is kept. The same fit, started again, resumes from it.
+    executor : concurrent.futures.Executor or None
+        Spreads the search over its workers, each with `n_jobs` threads (one by default). It is
+        shared by copies of the estimator, and is not pickled with it.
+    """
+
+    memory: int | str | None = None
+    max_hours: float = 72.0
+    checkpoint: str | os.PathLike[str] | None = None
+    executor: Executor | None = None
+
+    def __post_init__(self) -> None:
+        self.memory_bytes()
+        real("max_hours", self.max_hours)
+        if self.checkpoint is not None and not isinstance(self.checkpoint, str | os.PathLike):
+            raise InputError(f"checkpoint must be a folder, not {self.checkpoint!r}.")
+        if self.executor is not None and not isinstance(self.executor, Executor):
+            raise InputError(
+                f"executor must be a concurrent.futures.Executor, not {self.executor!r}. "
+                "For a Dask client, pass client.get_executor()."
+            )
+
+    def memory_bytes(self) -> float | None:
+        if not isinstance(self.memory, str):
+            return None if self.memory is None else real("memory", self.memory, 1)
+        if not (size := _SIZE.fullmatch(self.memory)):
+            raise InputError(f"memory must be a size such as '4GB', not {self.memory!r}.")
+        number, prefix, binary = size.groups()
+        power = " kmgt".index((prefix or " ").lower())
+        return float(number) * math.pow(1024 if binary else 1000, power)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(replace(self, executor=None))

@@ -1,0 +1,117 @@
+"""Least squares as the objective of a search: the target as the engine sees it, and its fits."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model import Model
+from .search import Pool, Search, Subset
+from .space import as_array, task_codes
+from .steps import Guard
+
+# A fit whose RMSE is below this share of the target's spread is exact to rounding.
+EXACT = 1e-6
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Coefficients and residuals are for the linked target, divided by `Regression.scale`."""
+
+    coefficients: NDArray[np.float64]
+    intercepts: NDArray[np.float64]
+    residuals: NDArray[np.float64]
+    leverages: NDArray[np.float64]
+
+
+class Regression:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        problem, self._ranking = search.problem, search.settings.ranking
+        linked = np.log(problem.y) if search.settings.log_link else problem.y
+        self.scale = float(np.abs(linked).max()) or 1.0
+        self._y = linked / self.scale
+        self._tasks = task_codes(problem)
+        given = np.ones(len(linked)) if problem.weights is None else problem.weights
+        self._weights = given / given.sum()
+        # Each task has its own coefficients, so scaling its target is the same as weighting it.
+        task_weights = np.bincount(self._tasks, self._weights)
+        equal = self._ranking.task_weighting == "equal"
+        emphasis = 1 / (task_weights * len(task_weights)) if equal else np.ones_like(task_weights)
+        self._shares = self._weights * emphasis[self._tasks]
+        self._emphasised = self._y * np.sqrt(emphasis)[self._tasks]
+        self._fits: dict[tuple[int, ...], Fit] = {}
+
+    def fit(self, terms: Pool) -> Fit:
+        key = tuple(terms)
+        if key not in self._fits:
+            # In the order of elimination, so that the same columns count as dependent.
+            slopes, *rest = self.search.space.fit(as_array(reversed(terms.values())), self._y)
+            self._fits[key] = Fit(slopes[:, ::-1], *rest)
+        return self._fits[key]
+
+    def correlated(self, previous: list[Subset], count: int, excluded: Pool) -> Pool:
+        """The expressions that correlate best with a residual of any of the `previous` models."""
+        residuals = np.array([self.fit(subset.terms).residuals for subset in previous])
+        if self._ranking.task_score == "mean":
+            for residual in residuals:
+                norms = np.sqrt(np.bincount(self._tasks, self._weights * residual**2))
+                residual /= np.maximum(norms, EXACT**2 * norms.max())[self._tasks]
+        directions = math.ceil(len(previous) ** 0.75)
+        return self.search.screen(
+            "screen_by_correlation", (residuals,), count, directions=directions, excluded=excluded
+        )[0]
+
+    def improving(self, terms: Pool, count: int, guard: Guard) -> list[Pool]:
+        """The expressions that lower the error most when added, then when replacing each term."""
+        arguments = (as_array(terms.values()), self._emphasised)
+        lists = len(terms) + 1
+        return self.search.screen(
+            "screen_by_error_drop", arguments, count, directions=lists, lists=lists, guard=guard
+        )
+
+    def best_subsets(self, pool: Pool) -> list[Subset]:
+        found = self.search.best_subsets("regression_subsets", (self._emphasised,), pool)
+        if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
+            found.sort(key=lambda subset: np.abs(self.fit(subset.terms).residuals).max())
+        return found
+
+    def is_exact(self, subset: Subset) -> bool:
+        return subset.loss <= EXACT
+
+    def held_out_error(self, subset: Subset) -> float:
+        """The exact leave-one-out RMSE, in which a term that serves a single row gains nothing."""
+        fit = self.fit(subset.terms)
+        return self._rmse(fit.residuals / np.maximum(1 - fit.leverages, 1e-12))
+
+    def beats_chance(self, subset: Subset, smaller: Subset) -> bool:
+        """Whether the added term gains more than the best of the whole space would on noise."""
+        rows = len(self._y) - len(subset.terms)
+        gain = 2 * rows * math.log(smaller.loss / max(subset.loss, 1e-300))
+        return gain > 2 * math.log(self.search.space.size) + math.log(len(self._y))
+
+    def scored_model(self, subset: Subset) -> tuple[Model, float, float]:
+        """The model, its RMSE and its largest error, both in the target's unit."""
+        problem, log_link = self.search.problem, self.search.settings.log_link
+        fit, heads = self.fit(subset.terms), problem.heads()
+        rows = slice(None) if heads else 0
+        model = Model(
+            [self.search.expression(recipe) for recipe in subset.terms.values()],
+            fit.coefficients[rows] * self.scale,
+            fit.intercepts[rows] * self.scale,
+            link="log" if log_link else "identity",
+            target=problem.target,
+            unit=problem.unit,
+            heads=heads,
+        )
+        errors = fit.residuals * self.scale
+        errors = np.abs(problem.y * np.expm1(-errors) if log_link else errors)
+        largest = float(errors.max())
+        return model, largest * self._rmse(errors / (largest or 1.0)), largest
+
+    def log_rmse(self, subset: Subset) -> float:
+        return self.scale * self._rmse(self.fit(subset.terms).residuals)
+
+    def _rmse(self, errors: NDArray[np.float64]) -> float:
+        return math.sqrt(self._shares @ errors**2)

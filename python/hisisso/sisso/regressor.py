@@ -1,0 +1,162 @@
+"""The SISSO regressor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..base import SymbolicRegressor, models_table
+from ..errors import InputError
+from ..problem import Problem
+from .classic import classic_search
+from .estimator import SISSOEstimator
+from .options import Ranking, Resources, Rules
+from .refined import refined_search
+from .regression import Regression
+from .search import Search, Subset
+from .settings import Settings
+from .space import task_codes
+
+
+class SISSORegressor(SymbolicRegressor, SISSOEstimator):
+    """Finds y = c0 + c1*d1 + ... + cD*dD, with descriptors d built from the columns of X.
+
+    SISSO (Ouyang et al., Phys. Rev. Materials 2, 083802, 2018) with multiple residuals (Foppa et
+    al., Phys. Rev. Lett. 129, 055301, 2022).
+
+    Parameters
+    ----------
+    dimension : int
+        The number of terms, at most 12. Fewer are used if they fit exactly.
+    rung : int
+        How many times the operators are applied.
+    max_complexity : int or None
+        The most operators in one descriptor.
+    operators : list of str, str, one list per rung, or None
+        By default ``add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log``. The others
+        are ``abs sixth sin cos tan cauchy log_abs``.
+    n_select : "auto", int, or one int per dimension
+        The expressions that screening adds to the subspace at each dimension. "auto" fits a fixed
+        budget of work, and so does not depend on the machine.
+    n_residuals : int
+        The classic search screens against the residuals of this many best models. The refined one
+        carries their terms into each round of replacement.
+    search : "refined" or "classic"
+        "classic" is the published method. "refined" screens by the true drop in error, replaces
+        terms until none helps, and avoids spikes and poles unless the data clearly demand them.
+    link : "identity" or "log"
+        "log" fits the power law exp(c0) * d1^c1 * ... * dD^cD to a positive target.
+    fit_intercept : bool
+        Whether there is a c0.
+    features : list of str or None
+        The columns to use; by default all.
+    units : "headers", dict or None
+        Units come from headers such as ``"r (AA)"``. A dict sets them by name; None ignores them.
+    target_unit : str or None
+        The target's unit, if its header has none.
+    task : str or None
+        A column that divides the rows into tasks, which share descriptors but not coefficients.
+    ranking, rules, resources : Ranking, Rules, Resources, or None
+        The rarely used settings.
+    n_jobs : int or None
+        Threads; by default all cores. The answer does not depend on it.
+    verbose : bool
+        Show progress and the time remaining.
+
+    Attributes
+    ----------
+    model_ : Model
+        The best model of the highest dimension, or of the lowest whose fit is exact to rounding.
+    models_ : DataFrame
+        The best models of each dimension: dimension, rank, rmse, max_error, complexity, formula and
+        model. Power laws are ranked by a further column, log_rmse.
+    stats_ : SearchStats
+        Expressions screened, subsets tried and seconds per stage.
+    """
+
+    def __init__(
+        self,
+        dimension: int = 3,
+        rung: int = 2,
+        *,
+        max_complexity: int | None = None,
+        operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
+        n_select: Literal["auto"] | int | Sequence[int] = "auto",
+        n_residuals: int = 10,
+        search: Literal["refined", "classic"] = "refined",
+        link: Literal["identity", "log"] = "identity",
+        fit_intercept: bool = True,
+        features: Sequence[str] | None = None,
+        units: Literal["headers"] | Mapping[str, Any] | None = "headers",
+        target_unit: str | None = None,
+        task: str | None = None,
+        ranking: Ranking | None = None,
+        rules: Rules | None = None,
+        resources: Resources | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.dimension = dimension
+        self.rung = rung
+        self.max_complexity = max_complexity
+        self.operators = operators
+        self.n_select = n_select
+        self.n_residuals = n_residuals
+        self.search = search
+        self.link = link
+        self.fit_intercept = fit_intercept
+        self.features = features
+        self.units = units
+        self.target_unit = target_unit
+        self.task = task
+        self.ranking = ranking
+        self.rules = rules
+        self.resources = resources
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _settings(self, problem: Problem) -> Settings:
+        settings = super()._settings(problem)
+        _check_rows(problem, settings)
+        if settings.log_link and (problem.y <= 0).any():
+            first = int(np.argmax(problem.y <= 0))
+            raise InputError(
+                f"link='log' needs a positive target, but {problem.target!r} is "
+                f"{problem.y[first]:g} in row {problem.row_name(first)}."
+            )
+        return settings
+
+    def _objective(self, search: Search) -> Regression:
+        return Regression(search)
+
+    def _dimensions(self, objective: Regression) -> Iterator[list[Subset]]:
+        return (classic_search if self.search == "classic" else refined_search)(objective)
+
+    def _tabulate(self, objective: Regression, subsets: list[Subset]) -> pd.DataFrame:
+        table = models_table(map(objective.scored_model, subsets))
+        if self.link == "log":
+            table.insert(4, "log_rmse", [objective.log_rmse(subset) for subset in subsets])
+        return table
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.link == "log"
+        return tags
+
+
+def _check_rows(problem: Problem, settings: Settings) -> None:
+    """Every task must determine its coefficients, and one must have a row to spare."""
+    unknowns = settings.dimension + settings.fit_intercept
+    counts = np.bincount(task_codes(problem), minlength=len(problem.task_labels))
+    if counts.max() <= unknowns:
+        needed, holder, count = unknowns + 1, "there are", counts.max()
+    elif counts.min() < unknowns:
+        needed, count = unknowns, counts.min()
+        holder = f"the task {problem.task_labels[counts.argmin()]!r} has"
+    else:
+        return
+    raise InputError(
+        f"dimension={settings.dimension} needs at least {needed} rows, but {holder} {count}. "
+        "Lower dimension, or add rows."
+    )

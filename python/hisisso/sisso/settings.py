@@ -1,0 +1,113 @@
+"""An estimator's parameters, checked and with every default filled in."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from .._engine import core, resolve_threads
+from .._parameters import group, one_of, operator_codes, whole
+from ..errors import InputError
+from .options import Ranking, Resources, Rules
+
+# The set of Foppa et al.
+DEFAULT_OPERATORS = "add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log"
+MAX_SELECT = 10_000_000
+MAX_RESIDUALS = 1000
+# Ranking by largest error looks at this many least-squares fits.
+MAX_ERROR_FINALISTS = 1000
+
+# What n_select="auto" may spend on one l0 search: subsets, and multiplications for the Gram matrix.
+_AUTO_SUBSETS = {"classic": 2e9, "refined": 1e8}
+_AUTO_PRODUCTS = 2e9
+_AUTO_MOST = {"classic": 1000, "refined": 30}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    dimension: int
+    operators: tuple[tuple[int, ...], ...]  # One entry per rung.
+    max_complexity: int | None
+    n_select: tuple[int, ...]  # One entry per dimension.
+    n_residuals: int
+    search: str
+    log_link: bool
+    fit_intercept: bool
+    classify: bool
+    ranking: Ranking
+    rules: Rules
+    resources: Resources
+    threads: int
+    worker_threads: int
+
+    @property
+    def finalists(self) -> int:
+        """How many subsets of each dimension the engine must keep."""
+        by_max_error = MAX_ERROR_FINALISTS if self.ranking.metric == "max_error" else 0
+        return max(self.ranking.n_models, self.n_residuals, by_max_error)
+
+
+def read_settings(estimator: Any, rows: int, classify: bool = False) -> Settings:
+    """Check the parameters of a SISSO estimator that is about to be fitted on `rows` samples."""
+    dimension = whole("dimension", estimator.dimension, 1, core.MAX_DIMENSION)
+    one_of("search", estimator.search, ("refined", "classic"))
+    link = getattr(estimator, "link", "identity")
+    one_of("link", link, ("identity", "log"))
+    intercept = getattr(estimator, "fit_intercept", True)
+    if intercept not in (True, False):
+        raise InputError(f"fit_intercept must be True or False, not {intercept!r}.")
+    cap = estimator.max_complexity
+    cap = None if cap is None else whole("max_complexity", cap, 0)
+    operators = _operators_by_rung(estimator.operators, estimator.rung, cap)
+    return Settings(
+        dimension=dimension,
+        operators=operators,
+        max_complexity=cap,
+        n_select=_sizes(estimator.n_select, dimension, estimator.search, rows, classify),
+        n_residuals=whole("n_residuals", estimator.n_residuals, 1, MAX_RESIDUALS),
+        search=estimator.search,
+        log_link=link == "log",
+        fit_intercept=bool(intercept),
+        classify=classify,
+        ranking=group("ranking", estimator.ranking, Ranking),
+        rules=group("rules", estimator.rules, Rules),
+        resources=group("resources", estimator.resources, Resources),
+        threads=resolve_threads(estimator.n_jobs),
+        worker_threads=estimator.n_jobs or 1,
+    )
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _operators_by_rung(given: Any, rung: Any, cap: int | None) -> tuple[tuple[int, ...], ...]:
+    rung = whole("rung", rung, 0, core.MAX_RUNG)
+    reachable = rung if cap is None else min(rung, cap)
+    given = DEFAULT_OPERATORS if given is None else list(given) if _is_list(given) else given
+    if not (_is_list(given) and given and all(map(_is_list, given))):
+        return (operator_codes(given),) * reachable
+    if len(given) != rung:
+        raise InputError(f"operators has {len(given)} lists, but rung={rung} needs one per rung.")
+    return tuple(map(operator_codes, given))[:reachable]
+
+
+def _sizes(given: Any, dimension: int, search: str, rows: int, classify: bool) -> tuple[int, ...]:
+    if isinstance(given, str):
+        one_of("n_select", given, ("auto",))
+        return (_affordable(dimension, search, rows, classify),) * dimension
+    sizes = list(given) if _is_list(given) else [given] * dimension
+    if len(sizes) != dimension:
+        raise InputError(
+            f"n_select has {len(sizes)} sizes, but dimension={dimension} needs one each."
+        )
+    return tuple(whole("n_select", size, 1, MAX_SELECT) for size in sizes)
+
+
+def _affordable(dimension: int, search: str, rows: int, classify: bool) -> int:
+    """The largest size per dimension that keeps the last l0 search within a fixed budget of work."""
+    # A classifier's subset is judged on the rows, where a regression's needs five operations.
+    subsets = 2e7 / rows if classify else _AUTO_SUBSETS[search]
+    columns = (subsets * math.factorial(dimension)) ** (1 / dimension) + (dimension - 1) / 2
+    columns = min(columns, math.sqrt(2 * _AUTO_PRODUCTS / rows))
+    return max(2, min(int(columns / dimension), 1000 if classify else _AUTO_MOST[search]))

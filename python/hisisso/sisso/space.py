@@ -1,0 +1,84 @@
+"""From a problem to the engine's space of expressions, and from its recipes back to formulas."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine import OPERATORS, core
+from .._unit_table import unit_table
+from ..model.graph import Expr, apply
+from ..problem import Problem
+from .settings import Settings
+
+Recipe = tuple[int, int, int]
+
+_NAMES = {operator.code: name for name, operator in OPERATORS.items()}
+_NO_LIMIT = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class SpaceSpec:
+    """All that defines a space, as plain data that can be sent to a worker."""
+
+    samples: dict[str, Any]
+    grammar: dict[str, Any]
+    values: NDArray[np.float64]
+    candidates: NDArray[np.float64]
+    units: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings) -> "SpaceSpec":
+        rules, cap = settings.rules, settings.max_complexity
+        samples = {
+            "tasks": task_codes(problem),
+            "weights": np.empty(0) if problem.weights is None else problem.weights,
+            "intercept": settings.fit_intercept,
+            "log_link": settings.log_link,
+        }
+        grammar = vars(rules) | {
+            "operators": settings.operators,
+            "max_complexity": _NO_LIMIT if cap is None else cap,
+            "max_leaves": rules.max_leaves or _NO_LIMIT,
+        }
+        candidates = np.empty((0, 0)) if problem.candidates is None else problem.candidates
+        return cls(samples, grammar, problem.values, candidates, unit_table(problem.units))
+
+    def start(self, cache_bytes: int) -> "core.Space":
+        """The space with only its primary features stored."""
+        samples, grammar = core.Samples(**self.samples), core.Grammar(**self.grammar)
+        return core.Space(samples, self.values, self.candidates, self.units, grammar, cache_bytes)
+
+    def build(self, cache_bytes: int, threads: int) -> "core.Space":
+        space = self.start(cache_bytes)
+        while not space.complete:
+            space.grow(threads)
+        return space
+
+
+def task_codes(problem: Problem) -> NDArray[np.intp]:
+    return np.zeros(len(problem.y), np.intp) if problem.task_codes is None else problem.task_codes
+
+
+def as_array(recipes: Iterable[Recipe]) -> NDArray[np.int64]:
+    return np.array(list(recipes), dtype=np.int64).reshape(-1, 3)
+
+
+class Translator:
+    """Turns recipes into expressions of the problem's primary features."""
+
+    def __init__(self, space: "core.Space", problem: Problem) -> None:
+        self._space = space
+        self._primaries = problem.primaries
+        self._known: dict[Recipe, Expr] = {}
+
+    def __call__(self, recipe: Recipe) -> Expr:
+        if recipe not in self._known:
+            code, *operands = recipe
+            if _NAMES[code] == "column":
+                return self._primaries[operands[0]]
+            args = [self(self._space.recipe(stored)) for stored in operands if stored >= 0]
+            self._known[recipe] = apply(_NAMES[code], *args)
+        return self._known[recipe]

@@ -9,7 +9,7 @@ import hisisso as hs
 from hisisso import HisissoWarning, InputError, Unit
 from hisisso.jobs import read_job, run_job
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The table mixes")
 
 GENERATED = pd.DataFrame(
     np.random.default_rng(0).uniform(1, 3, (12, 3)).round(3),
@@ -219,7 +219,6 @@ def test_templates_are_named_as_such(data_dir, tmp_path, layout):
         read_job((tmp_path if layout else folder) / "SISSO.in")
 
 
-@pytest.mark.filterwarnings("ignore::hisisso.HisissoWarning")
 @pytest.mark.parametrize(
     ("name", "published"),
     [

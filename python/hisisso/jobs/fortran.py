@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from .. import sisso
 from ..errors import InputError
@@ -61,7 +61,12 @@ OPERATORS = {
     "(scd)": "cauchy",
 }
 _CLASSIFIES = {"1": False, "2": True, "quanti": False, "quali": True}
-_METRICS = {"RMSE": "rmse", "MaxAE": "max_error", "LS_RMSE": "rmse", "LS_MaxAE": "max_error"}
+_METRICS: dict[str, Literal["rmse", "max_error"]] = {
+    "RMSE": "rmse",
+    "MaxAE": "max_error",
+    "LS_RMSE": "rmse",
+    "LS_MaxAE": "max_error",
+}
 
 
 def read_fortran_job(path: Path, overrides: Mapping[str, object]) -> Job:

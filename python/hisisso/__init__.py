@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Breeding": "genetic",
+    "Domain": "domain",
+    "EnsembleRegressor": "ensemble",
     "FormulaRegressor": "formula",
+    "GeneticRegressor": "genetic",
     "HierarchicalRegressor": "hierarchy",
     "HisissoWarning": "errors",
     "InputError": "errors",
@@ -22,20 +26,27 @@ _HOMES = {
     "Transfer": "hierarchy",
     "UndefinedWarning": "errors",
     "Unit": "units",
+    "key_parameters": "importance",
     "load": "model",
     "read_table": "tables",
+    "write_table": "tables",
 }
 _MODULES = ("baselines", "candidates", "datasets", "jobs", "plots", "validation")
 
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from .domain import Domain as Domain
+    from .ensemble import EnsembleRegressor as EnsembleRegressor
     from .errors import HisissoWarning as HisissoWarning
     from .errors import InputError as InputError
     from .errors import UndefinedWarning as UndefinedWarning
     from .formula import FormulaRegressor as FormulaRegressor
+    from .genetic import Breeding as Breeding
+    from .genetic import GeneticRegressor as GeneticRegressor
     from .hierarchy import HierarchicalRegressor as HierarchicalRegressor
     from .hierarchy import Transfer as Transfer
+    from .importance import key_parameters as key_parameters
     from .model import Model as Model
     from .model import load as load
     from .sisso import Plan as Plan
@@ -44,6 +55,7 @@ if TYPE_CHECKING:
     from .sisso import Rules as Rules
     from .sisso import SISSORegressor as SISSORegressor
     from .tables import read_table as read_table
+    from .tables import write_table as write_table
     from .units import Unit as Unit
 
 

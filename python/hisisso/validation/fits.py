@@ -1,5 +1,6 @@
 """One fit on one split: the unit of work that is run, sent to a worker, and checkpointed."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -44,17 +45,12 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """An estimator and a split. A final fit keeps one model: `choice`, or else its own."""
+class Job(ABC):
+    """What a runner runs. `name` is its place in a checkpoint, and `description` is for errors."""
 
     name: str
     description: str
     estimator: Any
-    data: Data
-    train: Rows
-    test: Rows
-    final: bool = False
-    choice: Choice | None = None
 
     def run(self) -> Outcome:
         try:
@@ -62,6 +58,20 @@ class Fit:
         except Exception as error:
             error.add_note(f"This happened in {self.description}.")
             raise
+
+    @abstractmethod
+    def _run(self) -> Outcome: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Job):
+    """An estimator and a split. A final fit keeps one model: `choice`, or else its own."""
+
+    data: Data
+    train: Rows
+    test: Rows
+    final: bool = False
+    choice: Choice | None = None
 
     def _run(self) -> Outcome:
         train, test = self.data.take(self.train), self.data.X.iloc[self.test]

@@ -1,0 +1,131 @@
+"""Whether new rows lie where the training rows did, and if not, why."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import InputError
+from .model import Model
+from .model.graph import Expr, evaluate, walk
+from .model.inputs import Samples, read_samples, row_name
+
+# A row is isolated if its nearest training row is farther than this share of training rows' are.
+NEAR = 0.99
+_ROUNDING = 1e-9
+
+
+class Domain:
+    """The region that a model's training rows cover.
+
+    A row is outside if a feature that the model reads leaves its training range; or if a
+    descriptor does, as near a pole; or if it lies in a gap, farther from every training row than
+    99% of those are from their own nearest neighbour, with features in standard deviations.
+
+    Parameters
+    ----------
+    model : Model or fitted estimator
+    X : DataFrame or array
+        Its training rows.
+    others : Models, optional
+        Further models whose features count too.
+
+    Attributes
+    ----------
+    ranges : DataFrame
+        The `lowest` and `highest` training value of each feature, and then of each descriptor.
+    """
+
+    def __init__(self, model: Any, X: Any, *, others: Iterable[Model] = ()) -> None:
+        model = getattr(model, "model_", model)
+        if not isinstance(model, Model):
+            raise InputError(f"Give a Model or a fitted estimator, not a {type(model).__name__}.")
+        nodes = walk(descriptor for each in (model, *others) for descriptor in each.descriptors)
+        self._features = [expr for expr in nodes if expr.op == "column"]
+        self._descriptors = [expr for expr in model.descriptors if expr.op != "column"]
+        samples = self._samples(X)
+        if len(samples) < 2:
+            raise InputError(f"A domain needs at least two training rows, not {len(samples)}.")
+        values = _values([*self._features, *self._descriptors], samples)
+        self.ranges = pd.DataFrame(
+            {"lowest": np.fmin.reduce(values, axis=1), "highest": np.fmax.reduce(values, axis=1)},
+            [*(expr.name for expr in self._features), *map(str, self._descriptors)],
+        )
+        self._training, first = np.unique(values[: len(self._features)], axis=1, return_index=True)
+        self._labels = [row_name(samples.labels, row) for row in first]
+
+    def check(self, X: Any) -> pd.DataFrame:
+        """Which rows of X are outside.
+
+        Returns
+        -------
+        DataFrame
+            `outside`, and in `why_outside` the first of the three tests that the row fails, with
+            its numbers. That is empty for a row inside.
+        """
+        samples, count = self._samples(X), len(self._features)
+        reasons = _beyond(_values(self._features, samples), self.ranges.iloc[:count], "feature")
+        rest = np.flatnonzero(reasons == "")
+        descriptors = _values(self._descriptors, samples.take(rest))
+        reasons[rest] = _beyond(descriptors, self.ranges.iloc[count:], "descriptor")
+        rest = np.flatnonzero(reasons == "")
+        if len(rest) and len(self._labels) > 1:
+            reasons[rest] = self._isolated(_values(self._features, samples.take(rest)))
+        return pd.DataFrame({"outside": reasons != "", "why_outside": reasons}, samples.labels)
+
+    def _samples(self, X: Any) -> Samples:
+        units = {expr.name: expr.unit for expr in self._features}
+        headers = {expr.name: expr.header_unit for expr in self._features if expr.header_unit}
+        return read_samples(X, units, None, headers)
+
+    def _isolated(self, features: NDArray[np.float64]) -> NDArray[np.object_]:
+        index, limit = self._neighbours
+        distances, nearest = (a[:, 0] for a in index.kneighbors(self._standardised(features)))
+        reasons = np.full(len(distances), "", dtype=object)
+        for row in np.flatnonzero(distances > limit * (1 + _ROUNDING)):
+            reasons[row] = (
+                f"the nearest training row, {self._labels[nearest[row]]}, is {distances[row]:.3g} "
+                f"standard deviations away; {NEAR:.0%} of them have one within {limit:.3g}"
+            )
+        return reasons
+
+    @cached_property
+    def _neighbours(self) -> tuple[Any, float]:
+        from sklearn.neighbors import NearestNeighbors
+
+        index = NearestNeighbors(n_neighbors=1).fit(self._standardised(self._training))
+        return index, float(np.quantile(index.kneighbors()[0], NEAR))
+
+    def _standardised(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
+        training = self._training.T
+        spread = training.std(axis=0)
+        return np.asarray((features.T - training.mean(axis=0)) / np.where(spread > 0, spread, 1))
+
+
+def _values(exprs: Sequence[Expr], samples: Samples) -> NDArray[np.float64]:
+    return evaluate(exprs, samples.columns, rows=len(samples))
+
+
+def _beyond(values: NDArray[np.float64], ranges: pd.DataFrame, kind: str) -> NDArray[np.object_]:
+    """For each sample, the quantity that is farthest out of its range, or empty text."""
+    low, high = ranges.to_numpy().T
+    rounding = _ROUNDING * np.maximum(np.abs(low), np.abs(high))
+    with np.errstate(all="ignore"):
+        excess = np.maximum(low - values.T, values.T - high) - rounding
+        excess = np.where(excess <= 0, 0.0, np.nan_to_num(excess / (high - low), nan=np.inf))
+    counts = np.count_nonzero(excess, axis=1)
+    reasons = np.full(len(counts), "", dtype=object)
+    names = ranges.index.tolist()
+    spans = [
+        f"outside its training range {a:.4g} to {b:.4g}" for a, b in zip(low, high, strict=True)
+    ]
+    for row in np.flatnonzero(counts):
+        worst = excess[row].argmax()
+        value = values[worst, row]
+        state = "undefined" if np.isnan(value) else f"{value:.4g}, {spans[worst]}"
+        more = f" (and {counts[row] - 1} more)" if counts[row] > 1 else ""
+        reasons[row] = f"{kind} {names[worst]} is {state}{more}"
+    return reasons

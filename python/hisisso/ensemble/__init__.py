@@ -1,0 +1,5 @@
+"""Ensembles of formulas, whose disagreement and held-out errors give prediction intervals."""
+
+from .regressor import EnsembleRegressor
+
+__all__ = ["EnsembleRegressor"]

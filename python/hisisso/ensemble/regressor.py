@@ -1,0 +1,299 @@
+"""The ensemble estimator."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.utils.validation import check_is_fitted, check_random_state
+
+from .._columns import Columns, headers_of
+from .._engine import resolve_threads
+from .._intake import as_table, target_table
+from .._nested import estimators_in, use_subfolder
+from .._parameters import real, whole
+from ..base import SymbolicRegressor
+from ..domain import Domain
+from ..errors import HisissoWarning, InputError, UndefinedWarning
+from ..formula import FormulaRegressor
+from ..model import Model
+from ..model.graph import columns_of
+from ..model.inputs import row_name
+from ..problem import Problem
+from ..validation.entrants import variants
+from ..validation.runner import Runner, limit_threads
+from .intervals import Array, Calibration, consensus
+from .members import Member, held_out_samples, kept_features, training_rmse
+
+MAX_MEMBERS = 10_000
+# Dropping features may multiply the training error by this much, beyond a share for rounding.
+_TOLERATED = 1.5
+_ROUNDING = 1e-6
+_VOTES_PER_BLOCK = 4_000_000
+
+
+class EnsembleRegressor(RegressorMixin, BaseEstimator):
+    """Formulas fitted to resampled rows and features, which give predictions with intervals.
+
+    The prediction is the members' median, so a few that explode or are undefined on a row do not
+    move it. An interval widens with their disagreement, and is scaled to hold the stated share of
+    the training rows when each is predicted only by members that never saw it. That share carries
+    over to new rows of the same kind, on average; it is no promise for rows outside `domain_`.
+    Power laws get their intervals in log space.
+
+    Parameters
+    ----------
+    estimator : hisisso regressor or None
+        What each member fits, a hierarchy with transfers included. By default ``SISSORegressor()``.
+    n_members : int
+        The number of members. Each costs one fit, and one more gives `model_`.
+    coverage : float
+        The share of true values that intervals should hold.
+    n_folds : int
+        Each member leaves out one of this many shuffled folds.
+    drop_features : float
+        The chance that a member goes without a feature. One whose training error is then over 1.5
+        times that of `model_` gets its features back. An estimator with a typed formula keeps all.
+    random_state : int, RandomState or None
+        Seeds the resampling, and any inner estimator that has no seed of its own.
+    n_jobs : int or None
+        The threads that all fits share; by default all cores. The answer does not depend on it.
+
+    Attributes
+    ----------
+    model_ : Model
+        The one formula to read, save and publish: the estimator's own on all rows and features.
+        Its values are close to those of `predict`, but not the same.
+    estimator_ : regressor
+        The fitted estimator that found `model_`.
+    members_ : tuple of Model
+        Each member's formula.
+    offered_ : DataFrame
+        Which features each member could use.
+    held_out_ : DataFrame
+        Each training row's `actual` value, and that `predicted` by the members without it.
+    domain_ : Domain
+        Where the training rows lie.
+    """
+
+    def __init__(
+        self,
+        estimator: SymbolicRegressor | None = None,
+        n_members: int = 48,
+        *,
+        coverage: float = 0.9,
+        n_folds: int = 3,
+        drop_features: float = 0.15,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_members = n_members
+        self.coverage = coverage
+        self.n_folds = n_folds
+        self.drop_features = drop_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        candidates: Any = None,
+        groups: Any = None,
+        executor: Executor | None = None,
+    ) -> Self:
+        """Fit the formula and the members, and calibrate the intervals.
+
+        Parameters
+        ----------
+        X, y, sample_weight, candidates
+            As for the estimator, with one target. Weights act on the fits; coverage counts rows.
+        groups : array, optional
+            A label for each row, such as its B element. Members then leave out whole groups, which
+            calibrates the intervals for groups that are not in the table.
+        executor : concurrent.futures.Executor, optional
+            Runs the members' fits, as in `nested_cv`.
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters()
+        X, random = as_table(X), check_random_state(self.random_state)
+        template = self._template(random.randint(2**31 - 1))
+        target = target_table(y, Columns(X)).labelled()
+        problem = template._problem(X, target, sample_weight, candidates)
+        splits = held_out_samples(problem, groups, self.n_folds, random)
+        held_out = np.array([next(splits) for _ in range(self.n_members)])
+        estimator = self._fitted_to_all(template, problem, named=headers_of(X) is not None)
+        members = list(self._members(template, problem, held_out, estimator.model_, random))
+        runner = Runner(len(members), self.n_jobs, executor)
+        runner.run(members)
+        outcomes = [runner.outcomes[member.name] for member in members]
+        self.estimator_, self.model_ = estimator, estimator.model_
+        self.members_ = tuple(outcome.model for outcome in outcomes if outcome.model)
+        self._describe_features(problem, members)
+        self._calibrate(problem, np.array([outcome.test for outcome in outcomes]), held_out)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The members' median for each row of X; NaN, with a warning, if half are undefined."""
+        return self._unlinked(self._consensus(self._table(X))[0])
+
+    def predict_interval(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
+        """Predictions with their intervals.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with every column that a member uses.
+        coverage : float, optional
+            Replaces the ensemble's own, without a new fit.
+
+        Returns
+        -------
+        DataFrame
+            `predicted`, `lower` and `upper`, under the labels of X. The ends are infinite, with a
+            warning, if the training rows are too few to support the coverage.
+        """
+        table = self._table(X)
+        coverage = _checked_coverage(self.coverage if coverage is None else coverage)
+        if math.isinf(self._calibration.factor(coverage)):
+            warnings.warn(
+                f"{self.held_out_['predicted'].count()} held-out predictions are too few for a "
+                f"coverage of {coverage:g}, so the intervals are unbounded. Lower coverage.",
+                HisissoWarning,
+                stacklevel=2,
+            )
+        centre, spread = self._consensus(table)
+        half = self._calibration.half_widths(spread, coverage)
+        values = self._unlinked(np.column_stack([centre, centre - half, centre + half]))
+        return pd.DataFrame(values, table.index, ["predicted", "lower", "upper"])
+
+    def why_undefined(self, X: Any) -> pd.Series:
+        """The reason for each row of X that has no prediction; others are left out."""
+        table = self._table(X)
+        lost = np.concatenate([(~np.isfinite(votes)).sum(axis=0) for votes in self._votes(table)])
+        rows = np.flatnonzero(2 * lost >= len(self.members_))
+        part = table.iloc[rows].reset_index(drop=True)
+        examples: dict[int, str] = {}
+        for member in self.members_[::-1]:
+            examples |= member.why_undefined(part).to_dict()
+        reasons = [
+            f"{count} of {len(self.members_)} members are undefined; in one, "
+            + examples.get(row, "the power law underflows")
+            for row, count in enumerate(lost[rows])
+        ]
+        return pd.Series(reasons, table.index[rows], dtype=object, name="reason")
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that `fit` was given."""
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """Their headers, if they had any."""
+        return self.estimator_.feature_names_in_
+
+    def _check_parameters(self) -> None:
+        folds = whole("n_folds", self.n_folds, 2, MAX_MEMBERS)
+        whole("n_members", self.n_members, folds, MAX_MEMBERS)
+        real("drop_features", self.drop_features, 0.0, 1.0)
+        _checked_coverage(self.coverage)
+
+    def _template(self, seed: int) -> Any:
+        from ..sisso import SISSORegressor
+
+        given = SISSORegressor() if self.estimator is None else self.estimator
+        if not isinstance(given, SymbolicRegressor):
+            raise InputError(f"estimator must be a hisisso regressor, not {given!r}.")
+        return variants("estimator", given, None, seed)[0].estimator
+
+    def _fitted_to_all(self, template: Any, problem: Problem, named: bool) -> Any:
+        estimator = clone(template)
+        limit_threads(estimator, resolve_threads(self.n_jobs))
+        use_subfolder(estimator, "all-rows")
+        return estimator._fit_problem(problem, named=named)
+
+    def _members(
+        self, template: Any, problem: Problem, held_out: Any, model: Model, random: Any
+    ) -> Iterator[Member]:
+        typed = any(isinstance(inner, FormulaRegressor) for inner in estimators_in(template))
+        tolerated = _TOLERATED * training_rmse(model, problem) + _ROUNDING * np.ptp(problem.y)
+        for number, samples in enumerate(held_out, 1):
+            kept = kept_features(len(problem.primaries), 0 if typed else self.drop_features, random)
+            description = f"member {number} of the ensemble, which trains on {sum(~samples)} rows"
+            yield Member(
+                f"member-{number}", description, template, problem, samples, kept, tolerated
+            )
+
+    def _describe_features(self, problem: Problem, members: list[Member]) -> None:
+        names = columns_of(problem.primaries)
+        offered = [
+            dict.fromkeys([*compress(names, member.kept), *model.column_units], True)
+            for member, model in zip(members, self.members_, strict=True)
+        ]
+        self.offered_ = pd.DataFrame(offered, columns=list(names)).notna()
+        training = problem.table.labelled().iloc[problem.rows]
+        self.domain_ = Domain(self.model_, training, others=self.members_)
+
+    def _calibrate(self, problem: Problem, votes: Array, held_out: Any) -> None:
+        centre, spread = consensus(self._linked(votes), held_out.sum(axis=0))
+        self._calibration = Calibration.of(self._linked(problem.y), centre, spread)
+        self.held_out_ = pd.DataFrame(
+            {"actual": problem.y, "predicted": self._unlinked(centre)},
+            problem.table.frame.index[problem.rows],
+        )
+
+    def _table(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self, "held_out_")
+        return self.estimator_._table(X)
+
+    def _votes(self, table: pd.DataFrame) -> Iterator[Array]:
+        """The members' linked predictions, a block of rows at a time."""
+        step = _VOTES_PER_BLOCK // len(self.members_)
+        for start in range(0, len(table), step):
+            block = table.iloc[start : start + step]
+            yield self._linked(np.array([member.scores(block)[:, 0] for member in self.members_]))
+
+    def _consensus(self, table: pd.DataFrame) -> tuple[Array, Array]:
+        centre, spread = np.hstack([consensus(votes, len(votes)) for votes in self._votes(table)])
+        if len(lost := np.flatnonzero(np.isnan(centre))):
+            warnings.warn(
+                f"The ensemble gives NaN on {len(lost):,} row(s). On the first, "
+                f"{row_name(table.index, lost[0])}, "
+                f"{self.why_undefined(table.iloc[lost[:1]]).iloc[0]}.",
+                UndefinedWarning,
+                stacklevel=3,
+            )
+        return centre, spread
+
+    def _linked(self, values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.log(values) if self.model_.link == "log" else values
+
+    def _unlinked(self, values: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.exp(values) if self.model_.link == "log" else values
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if isinstance(self.estimator, SymbolicRegressor):
+            inner = self.estimator.__sklearn_tags__()
+            tags.target_tags.positive_only = inner.target_tags.positive_only
+            tags.regressor_tags.poor_score = inner.regressor_tags.poor_score
+        return tags
+
+
+def _checked_coverage(coverage: Any) -> float:
+    if real("coverage", coverage, 0.0, 1.0) in (0.0, 1.0):
+        raise InputError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
+    return float(coverage)

@@ -8,4 +8,5 @@ DEFINE_MODULE(HISISSO_MODULE, module) {
   bind_expressions(module);
   bind_expansion(module);
   bind_search(module);
+  bind_genetic(module);
 }

@@ -114,3 +114,54 @@ def screen_by_error_drop(
 def regression_subsets(
     space: Space, subspace: ArrayLike, y: ArrayLike, options: SubsetOptions, threads: int, /
 ) -> Job: ...
+
+class Population:
+    errors: NDArray[np.float64]
+    sizes: NDArray[np.float64]
+    ages: NDArray[np.float64]
+    orders: NDArray[np.float64]
+    def __len__(self) -> int: ...
+    # Genes (operator code, column, value) in postfix order, then the offset and the scale.
+    def tree(self, index: int, /) -> tuple[list[tuple[int, int, float]], float, float]: ...
+    def take(self, other: Population, /) -> None: ...
+    def grow_older(self) -> None: ...
+    def cull_by_pairs(self, count: int, seed: int, /) -> None: ...
+    def cull_by_fronts(self, count: int, /) -> None: ...
+    def front(self) -> Population: ...
+
+class Breeder:
+    def __init__(
+        self,
+        operators: Sequence[int],
+        units: ArrayLike,
+        max_depth: int,
+        max_size: int,
+        first_depth: int,
+        constant_spread: float,
+        crossover: float,
+        small_edits: float,
+        tournament: int,
+    ) -> None: ...
+    def newcomers(self, count: int, seed: int, threads: int, /) -> Population: ...
+    def children(
+        self, parents: Population, count: int, seed: int, threads: int, /
+    ) -> Population: ...
+
+class Judge:
+    def __init__(
+        self,
+        columns: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike,
+        linear_scaling: bool,
+        guarded: bool,
+    ) -> None: ...
+    def assess(
+        self, population: Population, share: float, steps: int, seed: int, threads: int, /
+    ) -> None: ...
+    def round_constants(
+        self, population: Population, tolerance: float, threads: int, /
+    ) -> None: ...
+
+# The same in float64.
+class PreciseJudge(Judge): ...

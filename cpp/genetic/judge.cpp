@@ -1,0 +1,236 @@
+#include "genetic/judge.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+#include "genetic/interpreter.hpp"
+#include "support/hash.hpp"
+#include "support/simd.hpp"
+
+namespace hisisso {
+namespace {
+
+// A formula with a pole between the rows must have half the RMSE of one without.
+constexpr double kPolePenalty = 4;
+
+std::vector<int> tunable(const Genes& genes) {
+  std::vector<int> tuned;
+  for (int i = 0; i < std::ssize(genes); ++i) {
+    if (genes[i].op == Op::Constant || takes_factor(genes[i].op)) tuned.push_back(i);
+  }
+  return tuned;
+}
+
+}  // namespace
+
+template <class T>
+class Judge<T>::Worker {
+ public:
+  using P = Pack<T>;
+  // Below this share of a mean square, differences are rounding.
+  static constexpr double kNoise =
+      100 * std::numeric_limits<T>::epsilon() * std::numeric_limits<T>::epsilon();
+
+  explicit Worker(const Judge& judge)
+      : judge_(judge),
+        length_(judge.columns_.stride()),
+        interpreter_(judge.columns_),
+        values_(length_),
+        floor_(kNoise *
+               (dot(judge.y_.data(), judge.y_.data(), length_) + judge.mean_ * judge.mean_)) {}
+
+  void measure(Tree& tree) {
+    interpreter_.forget_signs(tree.genes, judge_.options_.guarded);
+    for (Index first = 0; first < length_; first += kBlockRows) {
+      const Index count = std::min(kBlockRows, length_ - first);
+      const T* values = interpreter_.forward(tree.genes, first, count, false);
+      const T* root = &judge_.root_[first];
+      fill(&values_[first], count,
+           [=](Index i) { return P::load(values + i) * P::load(root + i); });
+    }
+    const double error = judge_.options_.linear_scaling ? scaled_error(tree) : plain_error();
+    const double penalty = interpreter_.saw_pole() ? kPolePenalty : 1;
+    tree.error = std::isfinite(error) ? std::max(error * penalty, floor_) : kUndefined;
+  }
+
+  // Levenberg-Marquardt on the constants in `tuned`, together with the scaling.
+  void tune(Tree& tree, std::span<const int> tuned, int steps) {
+    double damping = 1e-3;
+    Tree trial;
+    for (bool moved = true; steps > 0 && !tuned.empty(); --steps) {
+      if (tree.error == kUndefined || tree.error <= floor_) return;
+      if (moved) linearise(tree, tuned);
+      damped_ = normal_;
+      damped_.diagonal() = normal_.diagonal() * (1 + damping) +
+                           1e-30 * normal_.diagonal().cwiseEqual(0).template cast<double>();
+      step_ = Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(damped_).solve(gradient_);
+      if (!step_.allFinite() || step_.dot(gradient_) < kSettled * tree.error) return;
+      trial = tree;
+      for (std::size_t k = 0; k < tuned.size(); ++k) trial.genes[tuned[k]].value += step_[k];
+      measure(trial);
+      moved = trial.error < tree.error;
+      if (moved) std::swap(tree, trial);
+      damping =
+          moved ? std::max(damping / 10, 10.0 * std::numeric_limits<T>::epsilon()) : damping * 30;
+    }
+  }
+
+  void round_constants(Tree& tree, double tolerance) {
+    std::vector<int> free = tunable(tree.genes);
+    const double allowed = tolerance * tree.error;
+    for (const int gene : std::vector(free)) {
+      const double value = tree.genes[gene].value, nearest = std::round(2 * value) / 2;
+      // A factor that only repeats the scale can be anything, so 1 is always worth a try.
+      for (const double round : {std::copysign(1.0, value), nearest}) {
+        Tree trial = tree;
+        trial.genes[gene].value = round;
+        std::vector<int> others = free;
+        std::erase(others, gene);
+        measure(trial);
+        tune(trial, others, 12);
+        if (trial.error > allowed || trial.error == kUndefined) continue;
+        tree = std::move(trial);
+        free = std::move(others);
+        break;
+      }
+    }
+  }
+
+ private:
+  // Tuning stops when a step promises less than this share of the error.
+  static constexpr double kSettled = std::is_same_v<T, float> ? 3e-4 : 1e-7;
+
+  double plain_error() const {
+    return sum_over<T>(length_, [&](Index i) {
+      const P miss = P::load(&values_[i]) - P::load(&judge_.y_[i]);
+      return miss * miss;
+    });
+  }
+
+  double scaled_error(Tree& tree) {
+    const T *root = judge_.root_.data(), *y = judge_.y_.data();
+    T* f = values_.data();
+    const T mean = dot(f, root, length_);
+    add_scaled(f, -mean, root, length_);
+    const T variance = dot(f, f, length_);
+    if (!std::isfinite(variance)) return kUndefined;
+    // Nearly constant values vary by rounding only, and would fit noise.
+    const bool varies = variance > 1e4 * kNoise * mean * mean + 1e4 * std::numeric_limits<T>::min();
+    const T inverse = varies ? 1 / variance : 0, slope = dot(f, y, length_) * inverse;
+    tree.scale = slope;
+    tree.offset = judge_.mean_ - tree.scale * mean;
+    const bool guarded = judge_.options_.guarded;
+    return sum_over<T>(length_, [=](Index i) {
+      const P centred = P::load(f + i);
+      P miss = sub_mul(centred, slope, P::load(y + i));
+      if (guarded) miss = miss / max(sub_mul(centred * inverse, centred, T(1)), P(T(1e-3)));
+      return miss * miss;
+    });
+  }
+
+  // The normal equations, in their lower triangle. The scale and offset come last.
+  void linearise(const Tree& tree, std::span<const int> tuned) {
+    const Index constants = std::ssize(tuned);
+    const Index count = constants + 2 * judge_.options_.linear_scaling;
+    if (jacobian_.rows() < count + 4)
+      jacobian_ = Grid<T>(2 * count + 4, std::min(kBlockRows, length_) + kPadding<T>);
+    normal_.setZero(count, count);
+    gradient_.setZero(count);
+    interpreter_.forget_signs(tree.genes, false);
+    const T slope = static_cast<T>(tree.scale), level = static_cast<T>(tree.offset - judge_.mean_);
+    for (Index first = 0; first < length_; first += kBlockRows) {
+      const Index rows = std::min(kBlockRows, length_ - first);
+      const T *root = &judge_.root_[first], *y = &judge_.y_[first];
+      const T* f = interpreter_.forward(tree.genes, first, rows, true);
+      T *fitted = jacobian_[constants], *miss = jacobian_[constants + 2],
+        *seed = jacobian_[constants + 3];
+      fill(fitted, rows,
+           [=](Index i) { return mul_add(P::load(f + i), slope, level) * P::load(root + i); });
+      std::copy_n(root, rows, jacobian_[constants + 1]);
+      fill(miss, rows, [=](Index i) { return P::load(y + i) - P::load(fitted + i); });
+      fill(seed, rows, [=](Index i) { return P::load(root + i) * slope; });
+      interpreter_.backward(tree.genes, tuned, seed, rows, jacobian_);
+      for (Index a = 0; a < count; ++a) {
+        gradient_[a] += dot(jacobian_[a], miss, rows);
+        for (Index b = 0; b <= a; ++b) normal_(a, b) += dot(jacobian_[a], jacobian_[b], rows);
+      }
+    }
+  }
+
+  const Judge& judge_;
+  Index length_;
+  Interpreter<T> interpreter_;
+  Buffer<T> values_;
+  double floor_;
+  Grid<T> jacobian_;
+  Eigen::MatrixXd normal_, damped_;
+  Eigen::VectorXd gradient_, step_;
+};
+
+template <class T>
+Judge<T>::Judge(MatrixView columns, std::span<const double> y, std::span<const double> weights,
+                JudgeOptions options)
+    : columns_(columns.rows, columns.length),
+      y_(columns_.stride()),
+      root_(columns_.stride()),
+      options_(options) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (std::ssize(y) != columns.length || weights.size() != y.size() || !(total > 0)) {
+    throw std::invalid_argument("the columns, target and weights do not match");
+  }
+  if (options.linear_scaling) {
+    mean_ = std::inner_product(y.begin(), y.end(), weights.begin(), 0.0) / total;
+  }
+  for (Index i = 0; i < columns_.stride(); ++i) {
+    const Index row = i < columns.length ? i : 0;
+    for (Index c = 0; c < columns.rows; ++c) columns_[c][i] = static_cast<T>(columns[c][row]);
+    root_[i] = static_cast<T>(i == row ? std::sqrt(weights[row] / total) : 0);
+    y_[i] = static_cast<T>((y[row] - mean_) * root_[i]);
+  }
+}
+
+template <class T>
+Judge<T>::~Judge() = default;
+
+template <class T>
+template <class Action>
+void Judge<T>::for_each(std::span<Tree> trees, double cost, const Team& team, Action action) {
+  if (std::ssize(workers_) < team.threads) workers_.resize(team.threads);
+  const double each = 20 * cost * columns_.stride();
+  const Index count = std::ssize(trees),
+              chunk = std::clamp<Index>(static_cast<Index>(2e5 / each), 1, 32);
+  parallel_for(0, ceil_div(count, chunk), team.sized_for(each * count),
+               [&](Index item, int thread) {
+                 if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
+                 [[maybe_unused]] const FlushSubnormals flush;
+                 for (Index i = item * chunk; i < std::min(count, (item + 1) * chunk); ++i) {
+                   for (const Gene& gene : trees[i].genes) {
+                     if (gene.column >= columns_.rows())
+                       throw std::invalid_argument("a tree of another table");
+                   }
+                   workers_[thread]->measure(trees[i]);
+                   action(*workers_[thread], i);
+                 }
+               });
+}
+
+template <class T>
+void Judge<T>::assess(std::span<Tree> trees, double share, int steps, std::uint64_t seed,
+                      const Team& team) {
+  for_each(trees, 1 + 4 * share * steps, team, [&](Worker& worker, Index i) {
+    if (Random(seed, i).chance(share)) worker.tune(trees[i], tunable(trees[i].genes), steps);
+  });
+}
+
+template <class T>
+void Judge<T>::round_constants(std::span<Tree> trees, double tolerance, const Team& team) {
+  for_each(trees, 500, team,
+           [&](Worker& worker, Index i) { worker.round_constants(trees[i], tolerance); });
+}
+
+template class Judge<float>;
+template class Judge<double>;
+
+}  // namespace hisisso

@@ -1,0 +1,82 @@
+"""From the best trees to the front of error against size, and the model chosen from it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._engine import core
+from ..base import models_table
+from ..errors import InputError
+from ..model import Model
+from ..model.graph import walk
+from ..problem import Problem
+from .table import Table
+
+POLISH_STEPS = 60
+# Relative to the target's spread, errors below this are all exact to rounding.
+EXACT = 1e-9
+
+
+class Scored(NamedTuple):
+    model: Model
+    rmse: float
+    max_error: float
+
+
+def polish(trees: "core.Population", table: Table, rows: int, threads: int) -> None:
+    """Tune the constants in float64 on all rows, and round those that the data cannot tell apart
+    from a simple number."""
+    judge = table.precise_judge()
+    judge.assess(trees, 1.0, POLISH_STEPS, 0, threads)
+    judge.round_constants(trees, 1 + 4 / rows, threads)
+
+
+def scored_front(trees: "core.Population", table: Table, problem: Problem) -> list[Scored]:
+    """The simplified models, by rising complexity and falling error as `predict` gives it."""
+    models = []
+    for index in np.flatnonzero(np.isfinite(trees.errors)):
+        try:
+            models.append(table.model(trees, int(index)))
+        except InputError:  # Its constants overflow when they are merged.
+            continue
+    mean = np.average(problem.y, weights=problem.weights)
+    models.append(Model((), (), mean, target=problem.target, unit=problem.unit))
+    scored = [entry for model in models if (entry := _score(model, problem))]
+    floor = EXACT * scored[-1].rmse
+    scored.sort(key=lambda entry: (entry.model.complexity + entry.model.dimension, entry.rmse))
+    front = scored[:1]
+    for entry in scored[1:]:
+        if max(entry.rmse, floor) < front[-1].rmse * (1 - 1e-9):
+            front.append(entry)
+    return front
+
+
+def _score(model: Model, problem: Problem) -> Scored | None:
+    predicted = problem.evaluate([model.expression])[0]
+    defined = np.isfinite(predicted).all()
+    if defined and model.dimension and problem.candidates is not None:
+        defined = len(problem.extended(model.descriptors).primaries) > len(problem.primaries)
+    return Scored(model, *problem.errors(predicted)) if defined else None
+
+
+def choose(front: list[Scored], problem: Problem) -> Model:
+    """The shortest description: the formula's own length plus that of its errors."""
+    rows, floor = len(problem.y), EXACT * front[0].rmse
+    per_operator = math.log(8 * len(problem.primaries))
+
+    def length(entry: Scored) -> float:
+        constants = sum(expr.op == "constant" for expr in walk(entry.model.descriptors))
+        operators = entry.model.complexity + entry.model.dimension
+        errors = rows * math.log(max(entry.rmse, floor))
+        return errors + per_operator * (operators - constants) + constants * math.log(rows) / 2
+
+    return min(front, key=length).model
+
+
+def tabulate(front: list[Scored]) -> pd.DataFrame:
+    """The `models_` table, the simplest first. Rank 1 is the most accurate."""
+    table = models_table(front)
+    table["rank"] = np.arange(len(front), 0, -1)
+    return table

@@ -1,0 +1,177 @@
+"""The genetic-programming regressor."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from sklearn.utils import check_random_state
+
+from .._engine import core, resolve_threads
+from .._parameters import group, one_of, operator_codes, real, whole
+from .._progress import Progress
+from .._unit_table import unit_table
+from ..base import SymbolicRegressor
+from ..errors import InputError
+from ..problem import Problem
+from ..units import Unit
+from .breeding import PRESETS, Breeding
+from .evolution import Evolution
+from .front import choose, polish, scored_front, tabulate
+from .table import Table
+
+DEFAULT_OPERATORS = "add sub mul div square sqrt exp log"
+MAX_POPULATION, MAX_DEPTH, MAX_SIZE = 1_000_000, 50, 2047
+# Once the squared error is this share of the variance, breeding goes on only for a few
+# generations, to shorten the formula.
+EXACT, GENERATIONS_AFTER_EXACT = 1e-10, 25
+
+
+@dataclass(frozen=True)
+class GeneticStats:
+    """The generations bred, the formulas evaluated, their mean number of nodes, and the time."""
+
+    generations: int
+    evaluations: int
+    mean_size: float
+    seconds: float
+
+
+class GeneticRegressor(SymbolicRegressor):
+    """Breeds formulas, and returns the front of error against size.
+
+    By default every formula is consistent in the columns' units; only its outer scale and offset
+    carry units. No operator is protected: a formula that is undefined on a training row dies.
+    `preset` gives the runs of Loftis et al., J. Phys. Chem. A 125, 435 (2021).
+
+    Parameters
+    ----------
+    operators : list of str, str or None
+        By default ``add sub mul div square sqrt exp log``; `SISSORegressor` lists them all.
+    population_size, generations : int
+        The formulas kept, and the most generations. An exact fit ends the run early.
+    max_depth : int
+        The most operators between the root and a leaf.
+    max_size : int or None
+        The most nodes. The outer scale and offset are not counted, nor the tuned factor that a
+        term of a sum or the argument of a function may have.
+    max_time : float or None
+        Seconds after which breeding stops. The result then depends on the machine's speed.
+    breeding : Breeding or None
+        The rarely used settings.
+    features, units, target_unit
+        As for `SISSORegressor`.
+    random_state : int, RandomState or None
+        The same seed gives the same result with any number of threads.
+    n_jobs : int or None
+        Threads; by default all cores.
+    verbose : bool
+        Show progress and the time remaining.
+
+    Attributes
+    ----------
+    models_ : DataFrame
+        The front, simplified and the simplest first: dimension, rank, rmse, max_error, complexity,
+        formula and model. After Ctrl-C it holds the best so far.
+    model_ : Model
+        The one with the shortest description: its own length plus that of its errors.
+    stats_ : GeneticStats
+    """
+
+    def __init__(
+        self,
+        operators: str | Sequence[str] | None = None,
+        *,
+        population_size: int = 1000,
+        generations: int = 300,
+        max_depth: int = 12,
+        max_size: int | None = 30,
+        max_time: float | None = None,
+        breeding: Breeding | None = None,
+        features: Sequence[str] | None = None,
+        units: Literal["headers"] | Mapping[str, Any] | None = "headers",
+        target_unit: str | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.operators = operators
+        self.population_size = population_size
+        self.generations = generations
+        self.max_depth = max_depth
+        self.max_size = max_size
+        self.max_time = max_time
+        self.breeding = breeding
+        self.features = features
+        self.units = units
+        self.target_unit = target_unit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @classmethod
+    def preset(cls, name: Literal["gp1", "gp2", "slack"], **overrides: Any) -> Self:
+        """Age-fitness Pareto optimisation as the paper ran it, which ignores units.
+
+        "gp1" and "gp2" are its two searches, and "slack" its rediscovery of Slack's formula.
+        """
+        one_of("preset", name, tuple(PRESETS))
+        return cls(**PRESETS[name] | overrides)
+
+    def _fit(self, problem: Problem) -> None:
+        started = time.perf_counter()
+        breeding, threads = group("breeding", self.breeding, Breeding), resolve_threads(self.n_jobs)
+        size = whole("population_size", self.population_size, 2, MAX_POPULATION)
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        table = Table(problem, breeding, seed)
+        evolution = Evolution(
+            self._breeder(problem, breeding), table.judge(), breeding, size, seed, threads
+        )
+        self._generation = 0
+        try:
+            self._evolve(evolution, EXACT * table.variance, started)
+            if breeding.tuned:
+                polish(evolution.best, table, len(problem.y), threads)
+        finally:
+            # After Ctrl-C too, the estimator holds the best so far.
+            if evolution.evaluations:
+                table.precise_judge().assess(evolution.best, 0.0, 0, 0, threads)
+                front = scored_front(evolution.best, table, problem)
+                self.models_, self.model_ = tabulate(front), choose(front, problem)
+                self.stats_ = GeneticStats(
+                    self._generation,
+                    evolution.evaluations,
+                    evolution.nodes / evolution.evaluations,
+                    time.perf_counter() - started,
+                )
+
+    def _breeder(self, problem: Problem, breeding: Breeding) -> "core.Breeder":
+        operators = operator_codes(DEFAULT_OPERATORS if self.operators is None else self.operators)
+        if not operators:
+            raise InputError("operators must name at least one operator.")
+        max_size = MAX_SIZE if self.max_size is None else self.max_size
+        return core.Breeder(
+            operators,
+            unit_table([*problem.units, problem.unit or Unit()]),
+            max_depth=whole("max_depth", self.max_depth, 1, MAX_DEPTH),
+            max_size=whole("max_size", max_size, 1, MAX_SIZE),
+            first_depth=breeding.first_depth,
+            constant_spread=breeding.constant_spread,
+            crossover=breeding.crossover,
+            small_edits=breeding.small_edits,
+            tournament=breeding.tournament if breeding.survival == "fronts" else 1,
+        )
+
+    def _evolve(self, evolution: Evolution, exact: float, started: float) -> None:
+        last = whole("generations", self.generations, 1)
+        allowed = float("inf") if self.max_time is None else real("max_time", self.max_time)
+        with closing(Progress(self.verbose)) as progress:
+            for self._generation, _ in enumerate(evolution, 1):
+                if evolution.best.errors.min(initial=float("inf")) <= exact:
+                    last = min(last, self._generation + GENERATIONS_AFTER_EXACT)
+                spent = time.perf_counter() - started
+                if self._generation >= last or spent >= allowed:
+                    return
+                share = max(self._generation / last, spent / allowed)
+                progress.show(share, f"generation {self._generation}")

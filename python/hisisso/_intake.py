@@ -44,7 +44,10 @@ class Intake:
         weights = read_weights(weights, table)
         targets = target_table(y, table, several=self.several_targets)
         names, targets = without_target(self.feature_names(table), table, targets)
-        primaries = tuple(column(name, self.unit_of(table, name)) for name in names)
+        primaries = tuple(
+            column(name, self.unit_of(table, name), table.unit_texts[table.position(name)])
+            for name in names
+        )
         problem = Problem(
             primaries=primaries,
             values=table.numbers(names),
@@ -292,8 +295,9 @@ def _abridged(names: Sequence[str], limit: int = 10) -> str:
 
 def _with_candidates(problem: Problem, candidates: Columns) -> Problem:
     units = {expr.name: expr.unit for expr in problem.primaries}
+    header_units = {expr.name: expr.header_unit for expr in problem.primaries}
     try:
-        columns = read_samples(candidates.labelled(), units, None).columns
+        columns = read_samples(candidates.labelled(), units, None, header_units).columns
     except InputError as error:
         raise InputError(f"In the candidates: {error}") from None
     values = np.array(list(columns.values())).reshape(len(units), len(candidates))

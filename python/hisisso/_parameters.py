@@ -27,6 +27,12 @@ def real(name: str, value: Any, least: float = 0.0, most: float = math.inf) -> f
     return float(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def one_of(name: str, value: Any, options: Sequence[Any]) -> None:
     if not any(
         value is option or (isinstance(value, str) and value == option) for option in options

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from .._parameters import one_of, real, whole
+from .._parameters import flag, one_of, real, whole
 from ..errors import InputError
 
 _SIZE = re.compile(r"\s*(\d+(?:\.\d*)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -43,6 +43,8 @@ class Rules:
         real("max_magnitude", self.max_magnitude, real("min_magnitude", self.min_magnitude))
         if self.max_leaves is not None:
             whole("max_leaves", self.max_leaves, 1)
+        for name in ("functions_take_units", "ban_nesting", "build_on_out_of_bounds"):
+            flag(name, getattr(self, name))
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Resources:
     ----------
     memory : int, str or None
         Bytes, or a size such as ``"4GB"``, per process. By default, half of what the machine or
-        its container allows. Within it values are recomputed rather than stored.
+        its container allows, shared between the MPI ranks on it. Within it values are recomputed
+        rather than stored.
     max_hours : float
         A search estimated to take longer on this machine is refused. It is not applied with an
         executor, whose size is unknown.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..model import Model
 from .search import Pool, Search, Subset
-from .space import as_array, task_codes
+from .space import Recipe, as_array, task_codes
 from .steps import Guard
 
 # A fit whose RMSE is below this share of the target's spread is exact to rounding.
@@ -41,10 +41,11 @@ class Regression:
         emphasis = 1 / (task_weights * len(task_weights)) if equal else np.ones_like(task_weights)
         self._shares = self._weights * emphasis[self._tasks]
         self._emphasised = self._y * np.sqrt(emphasis)[self._tasks]
-        self._fits: dict[tuple[int, ...], Fit] = {}
+        self._fits: dict[tuple[Recipe, ...], Fit] = {}
 
     def fit(self, terms: Pool) -> Fit:
-        key = tuple(terms)
+        # Not by identity, which a scaled or shifted copy with other coefficients shares.
+        key = tuple(terms.values())
         if key not in self._fits:
             # In the order of elimination, so that the same columns count as dependent.
             slopes, *rest = self.search.space.fit(as_array(reversed(terms.values())), self._y)
@@ -74,7 +75,7 @@ class Regression:
     def best_subsets(self, pool: Pool) -> list[Subset]:
         found = self.search.best_subsets("regression_subsets", (self._emphasised,), pool)
         if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
-            found.sort(key=lambda subset: np.abs(self.fit(subset.terms).residuals).max())
+            found.sort(key=lambda subset: self._misses(subset).max())
         return found
 
     def is_exact(self, subset: Subset) -> bool:
@@ -105,13 +106,19 @@ class Regression:
             unit=problem.unit,
             heads=heads,
         )
-        errors = fit.residuals * self.scale
-        errors = np.abs(problem.y * np.expm1(-errors) if log_link else errors)
+        errors = self._misses(subset)
         largest = float(errors.max())
         return model, largest * self._rmse(errors / (largest or 1.0)), largest
 
     def log_rmse(self, subset: Subset) -> float:
         return self.scale * self._rmse(self.fit(subset.terms).residuals)
+
+    def _misses(self, subset: Subset) -> NDArray[np.float64]:
+        """Each row's absolute error, in the target's unit."""
+        errors = self.fit(subset.terms).residuals * self.scale
+        if self.search.settings.log_link:
+            errors = self.search.problem.y * np.expm1(-errors)
+        return np.abs(errors)
 
     def _rmse(self, errors: NDArray[np.float64]) -> float:
         return math.sqrt(self._shares @ errors**2)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._engine import core, resolve_threads
-from .._parameters import group, one_of, operator_codes, whole
+from .._parameters import flag, group, one_of, operator_codes, whole
 from ..errors import InputError
 from .options import Ranking, Resources, Rules
 
@@ -53,9 +53,7 @@ def read_settings(estimator: Any, rows: int, classify: bool = False) -> Settings
     one_of("search", estimator.search, ("refined", "classic"))
     link = getattr(estimator, "link", "identity")
     one_of("link", link, ("identity", "log"))
-    intercept = getattr(estimator, "fit_intercept", True)
-    if intercept not in (True, False):
-        raise InputError(f"fit_intercept must be True or False, not {intercept!r}.")
+    intercept = flag("fit_intercept", getattr(estimator, "fit_intercept", True))
     cap = estimator.max_complexity
     cap = None if cap is None else whole("max_complexity", cap, 0)
     operators = _operators_by_rung(estimator.operators, estimator.rung, cap)
@@ -67,7 +65,7 @@ def read_settings(estimator: Any, rows: int, classify: bool = False) -> Settings
         n_residuals=whole("n_residuals", estimator.n_residuals, 1, MAX_RESIDUALS),
         search=estimator.search,
         log_link=link == "log",
-        fit_intercept=bool(intercept),
+        fit_intercept=intercept,
         classify=classify,
         ranking=group("ranking", estimator.ranking, Ranking),
         rules=group("rules", estimator.rules, Rules),
@@ -107,7 +105,7 @@ def _sizes(given: Any, dimension: int, search: str, rows: int, classify: bool) -
 def _affordable(dimension: int, search: str, rows: int, classify: bool) -> int:
     """The largest size per dimension that keeps the last l0 search within a fixed budget of work."""
     # A classifier's subset is judged on the rows, where a regression's needs five operations.
-    subsets = 2e7 / rows if classify else _AUTO_SUBSETS[search]
+    subsets = 1e8 / rows if classify else _AUTO_SUBSETS[search]
     columns = (subsets * math.factorial(dimension)) ** (1 / dimension) + (dimension - 1) / 2
     columns = min(columns, math.sqrt(2 * _AUTO_PRODUCTS / rows))
     return max(2, min(int(columns / dimension), 1000 if classify else _AUTO_MOST[search]))

@@ -120,20 +120,21 @@ def _unit_row(unit):
 SAME = 1e-5
 
 
+def assert_none(texts):
+    assert not texts, f"{len(texts)} expressions, such as {texts[:5]}"
+
+
 def assert_same_space(case, state=None, allowed=None):
     """Each side holds all of the other's descriptors, and the engine's form is the simplest."""
     state = case.everything() if state is None else state
     kept = [i for i, term in enumerate(case.terms) if allowed is None or allowed(term)]
     ours, theirs = case.standardised(state[:, 2:5]), case.descriptors[kept]
     distances, _ = oracles.nearest(ours, theirs)
-    assert [case.text(recipe) for recipe in state[distances > SAME, 2:5]] == []
+    assert_none([case.text(recipe) for recipe in state[distances > SAME, 2:5]])
     distances, matches = oracles.nearest(theirs, ours)
-    assert [case.terms[kept[i]].text for i in np.flatnonzero(distances > SAME)]), (
-        texts[:5]
-    )
+    assert_none([case.terms[kept[i]].text for i in np.flatnonzero(distances > SAME)])
     simpler = np.array([case.terms[i].complexity for i in kept]) < state[matches, 1]
-    assert not (
-        texts := [case.terms[kept[i]].text for i in np.flatnonzero(simpler & (distances < 1e-13))] == []
+    assert_none([case.terms[kept[i]].text for i in np.flatnonzero(simpler & (distances < 1e-13))])
 
 
 def assert_best(case, state, count, loss_of, allowed=True, tolerance=1e-8):
@@ -144,7 +145,7 @@ def assert_best(case, state, count, loss_of, allowed=True, tolerance=1e-8):
     assert (np.diff(reported) >= 0).all()
     better = np.flatnonzero((loss_of(case.descriptors) < reported[-1] - tolerance) & allowed)
     distances, _ = oracles.nearest(case.descriptors[better], chosen)
-    assert [case.terms[i].text for i in better[distances > SAME]] == []
+    assert_none([case.terms[i].text for i in better[distances > SAME]])
     assert (oracles.nearest(chosen[1:], chosen[:1])[0] > 1e-12).all()
     assert len(set(state[:, -1])) == count
 

@@ -2,30 +2,15 @@ import io
 import re
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import hisisso as hs
-from hisisso.cli import main
 from hisisso.model.graph import apply, column
 
 QUICK = "--rung 1 --dimension 2"
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split() if isinstance(line, str) else line)
-        out, err = capsys.readouterr()
-        return SimpleNamespace(code=stop.value.code, out=out, err=err)
-
-    return run
 
 
 @pytest.fixture

@@ -2,9 +2,16 @@
 
 import os
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from .errors import InputError
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or if that is taken the first free one of name-2, name-3 and so on."""
+    names = (path if n == 1 else path.with_stem(f"{path.stem}-{n}") for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:

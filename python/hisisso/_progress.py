@@ -2,6 +2,8 @@
 
 import sys
 
+from ._stopping import check_stop
+
 _FORMAT = "{desc} {percentage:3.0f}% |{bar:24}| {elapsed} spent, {remaining} left"
 
 
@@ -24,6 +26,8 @@ class Progress:
             )
 
     def show(self, share: float, label: str) -> None:
+        """Every search reports here often, so this is also where one on a thread is stopped."""
+        check_stop()
         if self._bar is not None:
             self._bar.set_description_str(label, refresh=False)
             self._bar.update(max(0.0, min(share, 0.9999) - self._bar.n))

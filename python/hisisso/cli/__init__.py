@@ -17,6 +17,7 @@ from . import terminal
 from .demo import demo
 from .fit import fit
 from .groups import with_option_groups
+from .plan import plan
 from .predict import predict
 from .run import run
 from .validate import validate
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (demo, fit, predict, validate, run):
+for _command in (demo, fit, predict, validate, plan, run):
     app.command()(with_option_groups(_command))
 
 

@@ -1,13 +1,17 @@
 """`hisisso fit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._destinations import check_destination
+from .._destinations import check_destination, unused_path
 from . import terminal
 from .options import ColumnOptions, FileOptions, SearchOptions, TablePath
+from .resources import ResourceOptions
+
+if TYPE_CHECKING:
+    from .training import Training
 
 
 def fit(
@@ -15,6 +19,7 @@ def fit(
     columns: ColumnOptions,
     search: SearchOptions,
     file: FileOptions,
+    resources: ResourceOptions,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="Save the model, as JSON.")
     ] = None,
@@ -24,15 +29,35 @@ def fit(
     \b
     hisisso fit perovskites.csv --target a0 --exclude B0 --stages 2 -o a0.json
     """
+    with resources.session() as session:
+        from .training import make_estimator, read_training
+
+        if output:
+            check_destination(output, [table])
+        training = read_training(table, file, columns, search.method)
+        verbose = terminal.wants_progress()
+        estimator = make_estimator(search, training, verbose, resources.limits() | session)
+        try:
+            estimator.fit(training.X, training.y)
+        except KeyboardInterrupt:
+            if hasattr(estimator, "model_"):
+                terminal.show("The search was cut short. This is what it had finished:\n")
+                _report(estimator, training, output and _beside_earlier(output))
+            raise
+        _report(estimator, training, output)
+
+
+def _beside_earlier(output: Path) -> Path:
+    """An unfinished search does not replace the model of an earlier one."""
+    other = output.with_stem(f"{output.stem}-interrupted")
+    return unused_path(other) if output.exists() else output
+
+
+def _report(estimator: Any, training: "Training", output: Path | None) -> None:
     from .._predictions import predict_table
     from .report import show_best, show_errors
-    from .training import make_estimator, read_training
 
-    if output:
-        check_destination(output, [table])
-    training = read_training(table, file, columns, search.method)
-    estimator = make_estimator(search, training, terminal.wants_progress())
-    model = estimator.fit(training.X, training.y).model_
+    model = estimator.model_
     if output:
         model.save(output)
     show_best(estimator.models_)

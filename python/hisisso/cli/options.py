@@ -46,6 +46,10 @@ TablePath = Annotated[
     ),
 ]
 Jobs = Annotated[int | None, _count("--jobs", "-j", help="Cores to use. [default: all]")]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a key of a job's file: nsample=437."),
+]
 
 
 @dataclass(frozen=True)
@@ -170,6 +174,11 @@ class SearchOptions:
     ] = None
     seed: Annotated[int, _count(least=0, help="For genetic programming and for folds.")] = 0
     n_jobs: Jobs = None
+
+
+def flag_of(name: str) -> str:
+    """The option behind a field of one of these groups."""
+    return "--" + name.removeprefix("fit_").replace("_", "-")
 
 
 def assignments(pairs: list[str] | None, option: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Printing. Results go to standard output, and notices and errors to standard error."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _NAMES_SHOWN = 12
+_OPEN_MPI = "OMPI_COMM_WORLD_SIZE"
 
 
 def tolerate_any_character() -> None:
@@ -92,9 +94,13 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 def _console(aside: bool = False) -> "Console":
     from rich.console import Console
 
+    # Open MPI gives a rank a terminal for its output even when that ends in a log file.
+    is_log = (
+        not sys.stderr.isatty() if aside else not sys.stdout.isatty() or _OPEN_MPI in os.environ
+    )
     # A column's name is never markup, and a log file has no margin to wrap at.
-    width = None if (sys.stderr if aside else sys.stdout).isatty() else 10_000
-    return Console(stderr=aside, markup=False, emoji=False, highlight=False, width=width)
+    log: dict[str, Any] = {"width": 10_000, "force_terminal": False} if is_log else {}
+    return Console(stderr=aside, markup=False, emoji=False, highlight=False, **log)
 
 
 def _printable(text: str) -> str:

@@ -16,7 +16,8 @@ from ..errors import InputError
 from ..tables import Table
 from ..tables.cells import is_text
 from . import terminal
-from .options import ColumnOptions, FileOptions, Method, SearchOptions, assignments
+from .options import ColumnOptions, FileOptions, Method, SearchOptions, assignments, flag_of
+from .resources import apply_resources
 
 _ESTIMATORS = {
     Method.sisso: "SISSORegressor",
@@ -65,7 +66,9 @@ def read_training(
     return training
 
 
-def make_estimator(options: SearchOptions, training: Training, verbose: bool) -> Any:
+def make_estimator(
+    options: SearchOptions, training: Training, verbose: bool, resources: dict[str, Any]
+) -> Any:
     """The estimator that the options describe."""
     chosen = {key: value for key, value in asdict(options).items() if value is not None}
     method, stages, seed = (chosen.pop(key) for key in ("method", "stages", "seed"))
@@ -77,8 +80,8 @@ def make_estimator(options: SearchOptions, training: Training, verbose: bool) ->
     estimator = getattr(hisisso, _ESTIMATORS[method])(units=_units(training), verbose=verbose)
     offered = estimator.get_params()
     for key in chosen.keys() - offered.keys():
-        flag = key.removeprefix("fit_").replace("_", "-")
-        raise InputError(f"--{flag} does not apply to --method {method}.")
+        raise InputError(f"{flag_of(key)} does not apply to --method {method}.")
+    apply_resources(estimator, resources)
     defaults = {"random_state": seed} if "random_state" in offered else {}
     if stages == 1 and not training.transfers:
         return estimator.set_params(**defaults | chosen)

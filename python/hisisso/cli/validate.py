@@ -9,6 +9,7 @@ from .._destinations import check_destination
 from ..errors import InputError
 from . import terminal
 from .options import ColumnOptions, FileOptions, Method, SearchOptions, TablePath
+from .resources import ResourceOptions
 
 if TYPE_CHECKING:
     from ..tables import Table
@@ -22,6 +23,7 @@ def validate(
     columns: ColumnOptions,
     search: SearchOptions,
     file: FileOptions,
+    resources: ResourceOptions,
     folds: Annotated[
         int | None,
         Option(metavar="N", min=2, help="Outer folds. [default: 5, or one per group]"),
@@ -42,20 +44,23 @@ def validate(
 
     The inner folds choose the number of terms and stages, up to those given.
     """
-    from ..tables import write_table
-    from ..validation import nested_cv
-    from .training import make_estimator, read_training
+    with resources.session() as session:
+        from ..tables import write_table
+        from ..validation import nested_cv
+        from .training import make_estimator, read_training
 
-    if search.method == Method.classifier or len(columns.target) > 1:
-        raise InputError("validate takes one target of numbers, so no classifier and one --target.")
-    if output:
-        check_destination(output, [table])
-    training = read_training(table, file, columns, search.method, group)
-    splits = _splits(training.table, folds, inner_folds, group)
-    estimator = make_estimator(search, training, verbose=False)
-    shared: dict[str, Any] = {"random_state": search.seed, "n_jobs": search.n_jobs}
-    with terminal.progress_bar("Fits") as progress:
-        result = nested_cv(estimator, training.X, training.y, progress=progress, **splits, **shared)
+        if search.method == Method.classifier or len(columns.target) > 1:
+            raise InputError(
+                "validate takes one target of numbers, so no classifier and one --target."
+            )
+        if output:
+            check_destination(output, [table])
+        training = read_training(table, file, columns, search.method, group)
+        settings = _splits(training.table, folds, inner_folds, group) | session
+        settings |= {"random_state": search.seed, "n_jobs": search.n_jobs}
+        estimator = make_estimator(search, training, False, resources.limits())
+        with terminal.progress_bar("Fits") as progress:
+            result = nested_cv(estimator, training.X, training.y, progress=progress, **settings)
     if output:
         write_table(result.predictions.drop(columns="row"), output)
     _show(result)

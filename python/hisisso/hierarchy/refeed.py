@@ -19,7 +19,7 @@ def refeed(model: Model, stem: str, stage: int, problem: Problem) -> tuple[Expr,
     suffixes = ["", *ascii_lowercase, *(f"_{i + 1}" for i in range(26, len(parts)))]
     taken = {*problem.table.names, *problem.table.headers, problem.target}
     taken |= {expr.name for expr in walk([*problem.primaries, *model.descriptors])}
-    unit = _refed_unit(model, stem, problem)
+    unit = refed_unit(model.unit, stem, problem)
     return tuple(
         named(free_name(f"{stem}_{stage}{suffix}", taken), expr, unit)
         for suffix, expr in zip(suffixes, (model.expression, *parts), strict=False)
@@ -33,11 +33,12 @@ def next_stage_number(model: Model, stem: str) -> int:
     return next(stage for stage in count(1) if f"{stem}_{stage}" not in stems)
 
 
-def _refed_unit(model: Model, stem: str, problem: Problem) -> Unit | None:
+def refed_unit(own: Unit | None, stem: str, problem: Problem) -> Unit | None:
+    """The unit that the search gives to a model whose target has the unit `own`."""
     if all(expr.unit is None for expr in problem.primaries):
         return None
-    if model.unit is not None:
-        return model.unit
+    if own is not None:
+        return own
     if all(unit.dimensionless for unit in problem.units):
         return Unit()
     # Calling an unknown unit dimensionless would allow its sum with counts, and its exponential.

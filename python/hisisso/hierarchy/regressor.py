@@ -17,9 +17,11 @@ from ..base import Choice, SymbolicRegressor
 from ..errors import HisissoWarning, InputError
 from ..model import Model
 from ..problem import Problem
+from ..sisso import Plan, SISSORegressor
+from . import planning, stopping
 from .stages import grow
 from .stopping import choose_stages
-from .transfer import Transfer, learn
+from .transfer import Transfer, learn, source_problem
 
 MAX_STAGES = 100
 
@@ -39,6 +41,7 @@ class HierarchicalRegressor(SymbolicRegressor):
     Each stage's model and its components become primary features of all later stages, in the
     target's unit; a power law is refed whole. For a target a0, the first stage's model is called
     a0_1 and its components a0_1a, a0_1b, ... The result is one `Model` of the table's columns.
+    After Ctrl-C, the estimator holds the stages that were finished.
 
     Parameters
     ----------
@@ -77,6 +80,42 @@ class HierarchicalRegressor(SymbolicRegressor):
         self.n_stages = n_stages
         self.transfers = transfers
 
+    def plan(self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None) -> Plan:
+        """Estimate the expressions, subsets, memory and time of this `fit`, without running it.
+
+        The arguments are those of `fit`. Stages and transfers must be SISSO searches.
+
+        Returns
+        -------
+        Plan
+            Sums over all searches, and the memory of the largest. With ``n_stages="auto"`` it is
+            an upper bound, for the most stages that are tried.
+        """
+        return self._plan(self._problem(X, y, sample_weight, candidates))[0]
+
+    def _plan(self, problem: Problem) -> tuple[Plan, list[int]]:
+        """The plan, and how many features each stage will offer."""
+        templates, intake, extended, plans = self._templates(), self._intake(), problem, []
+        self._check_depth(len(templates))
+        for transfer in self._transfers():
+            source = transfer.estimator
+            if isinstance(source, Model):
+                counts, unit = [1 + len(source.components)], source.unit
+            else:
+                own = source_problem(source, transfer.name, problem, intake)
+                if not isinstance(source, HierarchicalRegressor):
+                    source = HierarchicalRegressor(source, n_stages=1)
+                (plan, counts), unit = source._plan(own), own.unit
+                plans.append(plan)
+            offered = sum(counts) + len(counts) * len(transfer.powers)
+            extended = planning.with_stand_ins(extended, offered, transfer.name, unit)
+        if self.n_stages == "auto":
+            depth, passes = max(stopping.MAX_STAGES, len(templates)), 1 + stopping.FOLDS
+        else:
+            depth, passes = self.n_stages, 1
+        plans += passes * planning.stage_plans(templates, extended, depth)
+        return planning.combined(plans), planning.refed_counts(templates, depth)
+
     def _fit(self, problem: Problem) -> None:
         started = time.perf_counter()
         templates = self._templates()
@@ -85,14 +124,25 @@ class HierarchicalRegressor(SymbolicRegressor):
         depth, errors = (
             choose_stages(templates, problem) if self.n_stages == "auto" else (self.n_stages, [])
         )
-        stages = list(islice(grow(templates, problem), depth))
-        self._offered = [stage.offered for stage in stages]
-        self.stages_ = [stage.estimator for stage in stages]
+        planning.check_later_stages(templates, problem, depth)
+        begun: list[SymbolicRegressor] = []
+        self._offered = []
+        try:
+            for stage in islice(grow(templates, problem, begun=begun), depth):
+                self._offered.append(stage.offered)
+        finally:
+            # After Ctrl-C too: the finished stages, or failing those what the first one kept.
+            kept = [each for each in begun[: len(self._offered) or 1] if hasattr(each, "model_")]
+            if kept:
+                self._keep(kept, time.perf_counter() - started, errors)
+
+    def _keep(self, stages: list[SymbolicRegressor], seconds: float, errors: list[float]) -> None:
+        self.stages_ = stages
         self.n_stages_ = len(stages)
         self.model_ = self.stages_[-1].model_
         self.models_ = _stacked([stage.models_ for stage in self.stages_])
         each = tuple(stage.stats_ for stage in self.stages_)
-        self.stats_ = HierarchyStats(time.perf_counter() - started, each, tuple(errors))
+        self.stats_ = HierarchyStats(seconds, each, tuple(errors))
 
     def _with_transfers(self, problem: Problem) -> Problem:
         self.transfers_: dict[str, SymbolicRegressor | Model] = {}
@@ -150,8 +200,6 @@ class HierarchicalRegressor(SymbolicRegressor):
 
     def _templates(self) -> list[SymbolicRegressor]:
         if self.estimator is None:
-            from ..sisso import SISSORegressor
-
             return [SISSORegressor(rung=1, dimension=5)]
         given: Any = self.estimator
         templates = list(given) if isinstance(given, list | tuple) else [given]

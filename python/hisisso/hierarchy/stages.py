@@ -26,13 +26,21 @@ class Stage:
 
 
 def grow(
-    templates: Sequence[SymbolicRegressor], problem: Problem, folder: str = ""
+    templates: Sequence[SymbolicRegressor],
+    problem: Problem,
+    folder: str = "",
+    begun: list[SymbolicRegressor] | None = None,
 ) -> Iterator[Stage]:
-    """Fit one stage after another until one is exact. The last template repeats."""
+    """Fit one stage after another until one is exact. The last template repeats.
+
+    Each estimator is added to `begun` before its fit, which may be interrupted.
+    """
     _, spread = problem.errors(np.full_like(problem.y, problem.y.mean()))
     for number in count(1):
         estimator = clone(templates[min(number, len(templates)) - 1])
         use_subfolder(estimator, f"{folder}stage-{number}")
+        if begun is not None:
+            begun.append(estimator)
         model = estimator._fit_problem(problem).model_
         offered = refeed(model, problem.target, number, problem)
         yield Stage(estimator, offered)

@@ -17,7 +17,7 @@ from .._nested import use_subfolder
 from ..base import SymbolicRegressor
 from ..errors import InputError
 from ..model import Model
-from ..model.graph import Expr, flatten, power, unflatten
+from ..model.graph import Expr, columns_of, flatten, power, unflatten
 from ..model.inputs import read_samples
 from ..problem import Problem
 from ..units import split_header
@@ -83,7 +83,7 @@ def learn(
     else:
         source = clone(source)
         use_subfolder(source, folder)
-        source._fit_problem(_source_problem(source, transfer.name, problem, intake))
+        source._fit_problem(source_problem(source, transfer.name, problem, intake))
         model = _single(source.model_)
         stages = getattr(source, "_offered", None) or [refeed(model, transfer.name, 1, problem)]
     powers = [_power(stage[0], exponent) for stage in stages for exponent in transfer.powers]
@@ -93,7 +93,7 @@ def learn(
 
 def _refeed_saved(model: Model, name: str, problem: Problem, intake: Intake) -> tuple[Expr, ...]:
     units = dict.fromkeys(model.column_units) if intake.units is None else model.column_units
-    read_samples(problem.table.labelled(), units, None)
+    read_samples(problem.table.labelled(), units, None, model.header_units)
     return refeed(_single(model), name, next_stage_number(model, name), problem)
 
 
@@ -112,7 +112,7 @@ def _power(whole: Expr, exponent: float) -> Expr:
     return raised
 
 
-def _source_problem(
+def source_problem(
     source: SymbolicRegressor, name: str, problem: Problem, intake: Intake
 ) -> Problem:
     """The column as a target, on those of the problem's rows that have a value."""
@@ -122,7 +122,7 @@ def _source_problem(
     known = cells.notna().to_numpy()
     if known.sum() < 2:
         raise InputError(f"only {known.sum()} of the {len(known)} training rows have a value.")
-    return _inherited(source._intake(), intake, name, table).problem(
+    return _inherited(source._intake(), intake, name, problem).problem(
         Columns(frame[known]),
         cells[known],
         None if problem.weights is None else problem.weights[known],
@@ -130,12 +130,12 @@ def _source_problem(
     )
 
 
-def _inherited(own: Intake, outer: Intake, name: str, table: Columns) -> Intake:
+def _inherited(own: Intake, outer: Intake, name: str, problem: Problem) -> Intake:
     """The source's way of reading the table, with the hierarchy's in place of its defaults."""
     features = own.features
     if features is None:
-        taken = {name, *own.reserved_names(table)}
-        features = [other for other in outer.feature_names(table) if other not in taken]
+        taken = {name, *own.reserved_names(problem.table)}
+        features = [other for other in columns_of(problem.primaries) if other not in taken]
     units: Any = outer.units if isinstance(own.units, str) and own.units == "headers" else own.units
     return replace(own, features=features, units=units)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from .._columns import Columns
-from .._destinations import check_destination
+from .._destinations import check_destination, unused_path
 from .._predictions import header_of, predict_table
 from ..errors import InputError
 from ..model import Model
@@ -22,6 +22,7 @@ def run_job(job: Job, folder: str | os.PathLike[str], *, overwrite: bool = False
     For each dimension D the folder gets ``dimD_ranking.csv`` with the ranked formulas,
     ``dimD_model.json`` with the best of them, and ``dimD_train.csv`` (and ``dimD_test.csv``) with
     its predictions and descriptor values. ``model.json`` is the best of the highest dimension.
+    After Ctrl-C the finished dimensions go to a new subfolder, ``interrupted``.
 
     Parameters
     ----------
@@ -39,7 +40,20 @@ def run_job(job: Job, folder: str | os.PathLike[str], *, overwrite: bool = False
     """
     out = Path(folder)
     _prepare(job, out, overwrite)
-    models = job.estimator.fit(job.X, job.y).models_
+    try:
+        job.estimator.fit(job.X, job.y)
+    except KeyboardInterrupt as interruption:
+        if hasattr(job.estimator, "model_"):
+            apart = unused_path(out / "interrupted")
+            apart.mkdir()
+            _write(job, apart)
+            interruption.add_note(f"Wrote the finished dimensions to {apart}")
+        raise
+    return _write(job, out)
+
+
+def _write(job: Job, out: Path) -> pd.DataFrame:
+    models = job.estimator.models_
     for dimension, ranked in models.groupby("dimension"):
         model_file, ranking, train, test = _paths(out, dimension)
         model = ranked["model"].iloc[0]

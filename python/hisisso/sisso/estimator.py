@@ -51,6 +51,7 @@ class SISSOEstimator(SymbolicEstimator):
             try:
                 self._search(objective, finished)
             finally:
+                objective.search.close()
                 # After Ctrl-C too, the estimator holds the dimensions that were finished.
                 if finished:
                     self._keep(objective, finished)

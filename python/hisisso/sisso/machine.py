@@ -2,6 +2,8 @@
 
 import functools
 import math
+import os
+import re
 import time
 from pathlib import Path
 
@@ -9,11 +11,25 @@ import numpy as np
 import psutil
 
 from .._engine import OPERATORS, core
+from .options import Resources
 
 # Seconds that the trial screening takes on one core of the reference machine.
 _REFERENCE_SECONDS = 2.0e-3
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+# How Open MPI, MPICH or Intel MPI, and SLURM's srun say how many ranks share a node.
+_RANKS_ON_NODE = ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE")
+
+
+def memory_budget(resources: Resources) -> float:
+    """The bytes that this process may use: as given, or its share of half of what there is."""
+    return resources.memory_bytes() or memory_limit() / 2 / _ranks_on_node()
+
+
+def _ranks_on_node() -> int:
+    # SLURM lists every node's count, as in "4(x2),3".
+    listed = ",".join(os.environ.get(name, "") for name in _RANKS_ON_NODE)
+    return max([1, *map(int, re.findall(r"(?:^|,)(\d+)", listed))])
 
 
 @functools.cache

@@ -75,7 +75,7 @@ class Planner:
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.settings = settings
         self.spec = SpaceSpec.of(problem, settings)
-        self.budget = settings.resources.memory_bytes() or machine.memory_limit() / 2
+        self.budget = machine.memory_budget(settings.resources)
         self._surveyed_cache = int(min(self.budget / 8, MAX_CACHE_BYTES / 4))
         self._whole: core.Space | None = None
         self.costs = self._survey(problem)

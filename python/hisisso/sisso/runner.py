@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import core
 from ..checkpoint import Checkpoint
+from ..errors import InputError
+from .shards import signature
 from .steps import Step
 from .workers import Cluster
 
@@ -32,7 +35,7 @@ class Runner:
         """The step's final state. `seconds` is an estimate, and `report` gets the share done."""
         self.steps += 1
         name = f"step-{self.steps}"
-        saved = self.checkpoint.load(name) if self.checkpoint else None
+        saved = self._load(name)
         if saved and saved["finished"]:
             return np.asarray(saved["state"])
         job = step.job(self.space, self.threads)
@@ -66,7 +69,16 @@ class Runner:
             # Many items a thread, so that few of them wait at a shard's end.
             size = max(int(size * growth), 16 * self.threads)
 
+    def _load(self, name: str) -> dict[str, Any] | None:
+        saved = self.checkpoint.load(name) if self.checkpoint else None
+        if saved and saved["space"] != signature(self.space):
+            raise InputError(
+                f"The checkpoint was made with {saved['space']}, but this machine has "
+                f"{signature(self.space)}. Resume with the same HISISSO_ISA, or in another folder."
+            )
+        return saved
+
     def _save(self, name: str, job: "core.Job", done: int) -> None:
         if self.checkpoint:
             entry = {"state": job.state(), "done": done, "finished": done == job.items}
-            self.checkpoint.save(name, entry)
+            self.checkpoint.save(name, entry | {"space": signature(self.space)})

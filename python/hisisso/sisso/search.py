@@ -16,9 +16,10 @@ from ..problem import Problem
 from .planning import Planner
 from .runner import Runner
 from .settings import Settings
+from .shards import Source, signature
 from .space import Recipe, Translator, as_array
 from .steps import Guard, Screening, Step, Subsets
-from .workers import Cluster, Source
+from .workers import Cluster
 
 # Selected descriptors by identity, which scaled and shifted copies share; the best first.
 Pool = dict[int, Recipe]
@@ -68,10 +69,11 @@ class Search:
         progress.show(0.0, "expanding")
         self.space = planner.space()
         self.expression = Translator(self.space, problem)
-        executor = settings.resources.executor
-        cluster = executor and Cluster(
-            executor, Source(planner.spec, planner.cache_bytes, settings.worker_threads)
-        )
+        cluster = None
+        if (executor := settings.resources.executor) is not None:
+            threads, expected = settings.worker_threads, signature(self.space)
+            source = Source(planner.spec, planner.cache_bytes, threads, expected)
+            cluster = Cluster(executor, source)
         self._runner = Runner(self.space, settings.threads, checkpoint, cluster)
         self._work, self._work_done = planner.work, planner.costs.expansion()
         self._seconds = {"expansion": self._elapsed(), "screening": 0.0, "subsets": 0.0}
@@ -116,6 +118,10 @@ class Search:
         seconds = self._seconds | {"total": self._elapsed()}
         stored = int(self.space.stored)
         return SearchStats(self._size, stored, self._screened, self._subsets, seconds)
+
+    def close(self) -> None:
+        if self._runner.cluster:
+            self._runner.cluster.close()
 
     def _run(self, step: Step, stage: str, cost: float) -> NDArray[np.int64]:
         label = f"dimension {self.dimension}: {stage}"

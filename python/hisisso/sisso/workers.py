@@ -1,66 +1,56 @@
-"""Spreads the shards of a step over an executor's workers."""
+"""Spreads the shards of a step over an executor's workers.
 
-import threading
+An executor cannot address one worker, nor say how many it has. So only a step's first shards carry
+its data, a worker that lacks the data hands its shard back to be sent again with them, and the
+shards under way are kept in proportion to the workers that have answered.
+"""
+
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import Executor, as_completed
-from dataclasses import dataclass, field
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
-
-import numpy as np
-from numpy.typing import NDArray
 
 from .._engine import core, resolve_threads
-from .space import SpaceSpec
+from .shards import Answer, Shard, Source, owner, release, run_shard
 from .steps import Step
 
-# A shard is about this much work for one core, within these counts.
-SHARD_SECONDS = 5.0
-FEWEST_SHARDS, MOST_SHARDS = 8, 20_000
-# Two searches can share a worker without rebuilding their spaces by turns.
-SPACES_KEPT = 2
-
-_spaces: dict[str, "core.Space"] = {}
-_building = threading.Lock()
-_this_thread = threading.local()
+# A shard takes a worker about this long, or less where there would be too few to go round.
+SHARD_SECONDS, SHORTEST_SECONDS = 5.0, 0.1
+FEWEST_SHARDS = 8
+# The shards under way: at first, and then for each worker that has answered.
+FIRST_SHARDS, SHARDS_PER_WORKER = 32, 4
 
 
-@dataclass(frozen=True)
-class Source:
-    """What a worker needs in order to build the space, and the name under which it keeps it."""
-
-    spec: SpaceSpec
-    cache_bytes: int
-    n_jobs: int
-    name: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-    def space(self) -> "core.Space":
-        with _building:
-            if self.name not in _spaces:
-                while len(_spaces) >= SPACES_KEPT:
-                    del _spaces[next(iter(_spaces))]
-                _spaces[self.name] = self.spec.build(self.cache_bytes, resolve_threads(self.n_jobs))
-            return _spaces[self.name]
-
-
-@dataclass(frozen=True)
+@dataclass
 class Cluster:
     executor: Executor
     source: Source
+    _owner: str = field(default_factory=owner)
+    _search: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _workers: set[str] = field(default_factory=set)
 
     def shards(self, step: Step, job: "core.Job", done: int, seconds: float) -> Iterator[int]:
         """Run the items from `done` on into `job`, yielding how many of the first are finished."""
-        count = int(np.clip(seconds / SHARD_SECONDS, FEWEST_SHARDS, MOST_SHARDS))
-        edges = sorted({done + (job.items - done) * k // count for k in range(count + 1)})
-        # Dask looks inside arguments, but not inside a partial.
-        work = partial(_run_shard, self.source, step, uuid.uuid4().hex)
-        waiting = {self.executor.submit(work, *shard): shard for shard in pairwise(edges)}
+        size, name = self._shard_size(job.items, seconds), uuid.uuid4().hex
+        unsent = (
+            Shard(self._owner, self._search, name, begin, min(begin + size, job.items))
+            for begin in range(done, job.items, size)
+        )
+        waiting: dict[Future[Answer | None], Shard] = {}
         ends: dict[int, int] = {}
         try:
-            for future in as_completed(waiting):
-                job.absorb(future.result())
-                begin, ends[begin] = waiting.pop(future)
+            self._top_up(waiting, unsent, None if self._workers else self.source, step)
+            while waiting:
+                for future in wait(waiting, return_when=FIRST_COMPLETED).done:
+                    shard, answer = waiting.pop(future), future.result()
+                    if answer is None:
+                        self._submit(waiting, replace(shard, source=self.source, step=step))
+                        continue
+                    job.absorb(answer.rows)
+                    self._workers.add(answer.worker)
+                    ends[shard.begin] = shard.end
+                self._top_up(waiting, unsent)
                 while done in ends:
                     done = ends.pop(done)
                 yield done
@@ -68,13 +58,29 @@ class Cluster:
             for future in waiting:
                 future.cancel()
 
+    def close(self) -> None:
+        """Free what workers in this process keep. Those in others free it when they fall idle."""
+        release(self._owner)
 
-def _run_shard(source: Source, step: Step, name: str, begin: int, end: int) -> NDArray[np.int64]:
-    """The job outlives the shard, so that the worker's bar keeps rising from one to the next."""
-    threads = resolve_threads(source.n_jobs)
-    if getattr(_this_thread, "name", None) != name:
-        _this_thread.name = _this_thread.job = None  # Free the last job before making this one.
-        _this_thread.job, _this_thread.name = step.job(source.space(), threads), name
-    job: core.Job = _this_thread.job
-    job.run(begin, end, threads)
-    return job.state()
+    @property
+    def _under_way(self) -> int:
+        return max(FIRST_SHARDS, SHARDS_PER_WORKER * len(self._workers))
+
+    def _shard_size(self, items: int, seconds: float) -> int:
+        seconds /= resolve_threads(self.source.n_jobs)
+        to_go_round = min(self._under_way, seconds / SHORTEST_SECONDS)
+        return max(1, int(items / max(FEWEST_SHARDS, to_go_round, seconds / SHARD_SECONDS)))
+
+    def _top_up(
+        self,
+        waiting: dict[Future[Answer | None], Shard],
+        unsent: Iterator[Shard],
+        source: Source | None = None,
+        step: Step | None = None,
+    ) -> None:
+        while len(waiting) < self._under_way and (shard := next(unsent, None)):
+            self._submit(waiting, replace(shard, source=source, step=step))
+
+    def _submit(self, waiting: dict[Future[Answer | None], Shard], shard: Shard) -> None:
+        # Dask looks inside arguments, but not inside a partial.
+        waiting[self.executor.submit(partial(run_shard, shard))] = shard

@@ -61,7 +61,8 @@ def nested_cv(
     random_state : int or None
         Seeds the shuffled folds, and any estimator that has no seed of its own.
     n_jobs : int, optional
-        The threads that all fits share; by default all cores. With an executor, those of each fit.
+        The threads that all fits share; by default all cores. With an executor, those of each fit;
+        by default the estimator's own `n_jobs`, or else one.
     executor : concurrent.futures.Executor, optional
         Runs the fits, for example on MPI ranks or Dask workers. The answer is the same.
     checkpoint : path, optional

@@ -1,12 +1,15 @@
 """Runs fits side by side or on an executor, and keeps finished ones in a checkpoint."""
 
+import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
@@ -14,19 +17,21 @@ from threadpoolctl import ThreadpoolController
 
 from .._engine import resolve_threads
 from .._nested import estimators_in, use_subfolder
+from .._parameters import group
+from .._stopping import stop_on
 from ..checkpoint import Checkpoint
-from .fits import Fit, Outcome
+from ..errors import InputError
+from .fits import Job, Outcome
 
-# A longer fit keeps all cores busy by itself, may need the whole memory budget, and must be on the
-# main thread to be interrupted.
+# A longer fit keeps all cores busy by itself, and may need the whole memory budget.
 SMALL_FIT_SECONDS = 1.0
 
-Finished = Iterator[tuple[Fit, Outcome]]
+Finished = Generator[tuple[Job, Outcome], None, None]
 
 
 @dataclass
 class Runner:
-    """Where and how the fits of one validation run. `total` is their number, for `progress`."""
+    """Where and how a set of fits runs. `total` is their number, for `progress`."""
 
     total: int
     n_jobs: int | None = None
@@ -35,23 +40,24 @@ class Runner:
     progress: Callable[[int, int], object] | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
-    def run(self, fits: Sequence[Fit]) -> None:
+    def run(self, fits: Sequence[Job]) -> None:
         """Add the outcome of each fit to `outcomes`."""
         for fit in fits:
             if self.checkpoint and (outcome := Outcome.load(self.checkpoint, fit.name)):
                 self._record(fit, outcome)
         pending = [fit for fit in fits if fit.name not in self.outcomes]
-        for fit, outcome in self._finish(pending):
-            if self.checkpoint:
-                outcome.save(self.checkpoint, fit.name)
-            self._record(fit, outcome)
+        with closing(self._finish(pending)) as finished:
+            for fit, outcome in finished:
+                if self.checkpoint:
+                    outcome.save(self.checkpoint, fit.name)
+                self._record(fit, outcome)
 
-    def _record(self, fit: Fit, outcome: Outcome) -> None:
+    def _record(self, fit: Job, outcome: Outcome) -> None:
         self.outcomes[fit.name] = outcome
         if self.progress:
             self.progress(len(self.outcomes), self.total)
 
-    def _finish(self, fits: list[Fit]) -> Finished:
+    def _finish(self, fits: list[Job]) -> Finished:
         if self.executor is not None:
             threads = None if self.n_jobs is None else resolve_threads(self.n_jobs)
             yield from _submit(self.executor, [self._prepared(fit, threads) for fit in fits])
@@ -59,44 +65,54 @@ class Runner:
         for _, alike in groupby(fits, key=lambda fit: id(fit.estimator)):
             yield from self._locally(list(alike), resolve_threads(self.n_jobs))
 
-    def _locally(self, fits: list[Fit], threads: int) -> Finished:
+    def _locally(self, fits: list[Job], threads: int) -> Finished:
         """Time the first fit on all threads; if it is small, run the rest side by side."""
         started = time.perf_counter()
         yield fits[0], self._prepared(fits[0], threads).run()
         small = time.perf_counter() - started < SMALL_FIT_SECONDS
         rest = fits[1:]
         workers = min(threads, len(rest)) if small or not _threaded(fits[0].estimator) else 1
-        if workers <= 1:
-            yield from ((fit, self._prepared(fit, threads).run()) for fit in rest)
-            return
-        share, pools = threads // workers, ThreadpoolController()
-        limit_openmp = partial(pools.limit, limits=share, user_api="openmp")
-        with (
-            pools.limit(limits=share, user_api="blas"),
-            ThreadPoolExecutor(workers, initializer=limit_openmp) as pool,
-        ):
-            yield from _submit(pool, [self._prepared(fit, share) for fit in rest])
+        if workers > 1:
+            # A fit refused its share of the memory may do with all of it. Other faults come again.
+            with suppress(InputError):
+                share = threads // workers
+                shared = [self._prepared(fit, share, workers) for fit in rest]
+                yield from _side_by_side(shared, workers, share)
+        for fit in rest:
+            if fit.name not in self.outcomes:
+                yield fit, self._prepared(fit, threads).run()
 
-    def _prepared(self, fit: Fit, threads: int | None) -> Fit:
-        """The fit with its own copy of the estimator, checkpoint folder and share of threads."""
+    def _prepared(self, fit: Job, threads: int | None, at_once: int = 1) -> Job:
+        """The fit with its own estimator, checkpoint folder, and share of threads and memory."""
         estimator = clone(fit.estimator)
         if threads is not None:
-            for inner in _threaded(estimator):
-                inner.n_jobs = min(threads, resolve_threads(inner.n_jobs or threads))
+            limit_threads(estimator, threads)
+        for inner in _threaded(estimator):
+            inner.n_jobs = inner.n_jobs or 1  # An executor's workers may share a node.
         for inner in estimators_in(estimator):
             if _is_ours(inner) and hasattr(inner, "resources"):
-                inner.resources = self._resources(inner.resources)
+                inner.resources = self._resources(inner.resources, at_once)
         use_subfolder(estimator, fit.name)
         return replace(fit, estimator=estimator)
 
-    def _resources(self, resources: Any) -> Any:
+    def _resources(self, resources: Any, at_once: int) -> Any:
         from ..sisso import Resources
+        from ..sisso.machine import memory_budget
 
-        resources = resources or Resources()
-        if self.checkpoint and resources.checkpoint is None:
-            resources = replace(resources, checkpoint=self.checkpoint.folder)
+        resources = group("resources", resources, Resources)
+        if folder := resources.checkpoint or (self.checkpoint and self.checkpoint.folder):
+            # A worker may have another working directory.
+            resources = replace(resources, checkpoint=Path(folder).absolute())
+        if at_once > 1:
+            resources = replace(resources, memory=max(1, int(memory_budget(resources) / at_once)))
         # An executor cannot travel to a worker, and one that waited for its own pool could hang.
         return resources if self.executor is None else replace(resources, executor=None)
+
+
+def limit_threads(estimator: Any, threads: int) -> None:
+    """Let no estimator within `estimator` use more threads than this."""
+    for inner in _threaded(estimator):
+        inner.n_jobs = min(threads, resolve_threads(inner.n_jobs or threads))
 
 
 def _is_ours(estimator: Any) -> bool:
@@ -112,7 +128,28 @@ def _threaded(estimator: Any) -> list[Any]:
     ]
 
 
-def _submit(executor: Executor, fits: list[Fit]) -> Finished:
+def _side_by_side(fits: list[Job], workers: int, threads: int) -> Finished:
+    pools, stop = ThreadpoolController(), threading.Event()
+
+    def start_thread() -> None:
+        pools.limit(limits=threads, user_api="openmp")
+        stop_on(stop)
+
+    pool = ThreadPoolExecutor(workers, initializer=start_thread)
+    try:
+        with pools.limit(limits=threads, user_api="blas"):
+            yield from _submit(pool, fits)
+    except InputError:
+        stop.set()
+        pool.shutdown()  # What is tried next needs these fits' memory.
+        raise
+    finally:
+        # Our own fits end within a shard's time. Those of other libraries cannot be stopped.
+        stop.set()
+        pool.shutdown(wait=False)
+
+
+def _submit(executor: Executor, fits: list[Job]) -> Finished:
     # Dask merges calls that look equal, and looks inside arguments but not inside a partial.
     futures = {executor.submit(partial(_run, fit), uuid.uuid4().hex): fit for fit in fits}
     try:
@@ -123,5 +160,5 @@ def _submit(executor: Executor, fits: list[Fit]) -> Finished:
             future.cancel()
 
 
-def _run(fit: Fit, ticket: str) -> Outcome:
+def _run(fit: Job, ticket: str) -> Outcome:
     return fit.run()

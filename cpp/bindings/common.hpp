@@ -82,6 +82,7 @@ auto released(int threads, Work&& work) {
 void bind_expressions(py::module_& module);
 void bind_expansion(py::module_& module);
 void bind_search(py::module_& module);
+void bind_classes(py::module_& module);
 void bind_genetic(py::module_& module);
 
 }  // namespace hisisso::bindings

@@ -8,5 +8,6 @@ DEFINE_MODULE(HISISSO_MODULE, module) {
   bind_expressions(module);
   bind_expansion(module);
   bind_search(module);
+  bind_classes(module);
   bind_genetic(module);
 }

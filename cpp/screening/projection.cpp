@@ -135,7 +135,7 @@ Index Projection::rank_within(double tolerance) const {
   return used;
 }
 
-void Projection::losses(const double* descriptor, const double*, double* out,
+void Projection::losses(const double* descriptor, const Spread*, double* out,
                         std::vector<double>& work) const {
   work.assign(3 * questions_, 0.0);
   double *scores = work.data(), *along = scores + questions_, *freed = along + questions_;

@@ -22,7 +22,7 @@ class Projection : public Criterion {
 
   Index lists() const override { return fitted_ > 0 ? questions_ : 1; }
   Index list_of(Index question) const { return fitted_ > 0 ? question : 0; }
-  void losses(const double* descriptor, const double* bars, double* out,
+  void losses(const double* descriptor, const Spread* spreads, double* out,
               std::vector<double>& work) const override;
 
   Index questions() const { return questions_; }

@@ -29,7 +29,6 @@ struct Screen::Worker {
       : scratch(screen.space_.scratch()),
         descriptor(screen.space_.samples().length()),
         spreads(screen.space_.samples().tasks().size()),
-        bars(screen.lists_.size()),
         losses(screen.lists_.size()) {
     if (const Projection* projection = sievable(*screen.criterion_)) {
       sieve.emplace(screen.space_, *projection,
@@ -39,7 +38,7 @@ struct Screen::Worker {
   Grid<double> scratch;
   Buffer<double> descriptor;
   std::vector<Spread> spreads;
-  std::vector<double> bars, losses, work;
+  std::vector<double> losses, work;
   std::optional<Sieve> sieve;
   Index rescored = 0;
 };
@@ -137,9 +136,9 @@ void Screen::consider(Recipe recipe, Worker& worker) {
       !samples.standardise(worker.scratch[0], descriptor, worker.spreads.data())) {
     return;
   }
-  for (std::size_t k = 0; k < lists_.size(); ++k) worker.bars[k] = lists_[k].loss_bar();
-  criterion_->losses(descriptor, worker.bars.data(), worker.losses.data(), worker.work);
-  if (std::ranges::equal(worker.losses, worker.bars, std::greater{}) || spiky(descriptor)) return;
+  criterion_->losses(descriptor, worker.spreads.data(), worker.losses.data(), worker.work);
+  const auto misses = [](double loss, const List& list) { return loss > list.loss_bar(); };
+  if (std::ranges::equal(worker.losses, lists_, misses) || spiky(descriptor)) return;
 
   const Index key = identity(descriptor);
   if (excluded_.contains(key)) return;

@@ -121,11 +121,14 @@ double RegressionSearch::need(double drop) const {
   return 1 - margin_ - bar * bar - drop;
 }
 
-void RegressionSearch::refit(Worker& worker) {
+// `drop` is what the Gram matrix promises. It is the smaller only if it found a column dependent
+// that the QR does not, and must then stand, or the answer would depend on the bar at the time.
+void RegressionSearch::refit(double drop, Worker& worker) {
+  if (need(drop) > 0) return;
   const double* columns[kMaxDimension];
   for (int k = 0; k < options_.dimension; ++k) columns[k] = columns_[worker.members[k]];
   if (worker.solver.fit(columns, target_.values.data())) {
-    offer(worker.members, std::sqrt(worker.solver.squared_error()));
+    offer(worker.members, std::sqrt(std::max(worker.solver.squared_error(), 1 - margin_ - drop)));
   }
 }
 
@@ -151,7 +154,7 @@ void RegressionSearch::try_singles(Index item, Worker& worker) {
     double drop = 0;
     for (Index t = 0; t < tasks_; ++t) drop += root_.correlations[t][j] * root_.correlations[t][j];
     worker.members[0] = j;
-    if (need(drop + margin_) <= 0) refit(worker);
+    refit(drop + margin_, worker);
   }
 }
 
@@ -171,7 +174,7 @@ void RegressionSearch::try_pairs(Index item, Worker& worker) {
   }
   const PairFound found = [&, top = top, side = side](Index i, Index j, double drop) {
     worker.members = {top + i, side + j};
-    if (need(drop) <= 0) refit(worker);
+    refit(drop, worker);
   };
   for (Index first = 0; first < height; first += 32) {
     const double wanted = need(0);
@@ -264,7 +267,7 @@ void RegressionSearch::finish(int depth, Index begin, Index end, Worker& worker)
     worker.members[depth] = begin + k;
     worker.members[depth + 1] = i;
     worker.members[depth + 2] = j;
-    if (need(drops[k] + drop) <= 0) refit(worker);
+    refit(drops[k] + drop, worker);
   };
   const Index band = round_up(std::max<Index>(8, 24000 / (end * tasks_)), kPairRows);
   for (Index first = 0; first < end; first += band) {

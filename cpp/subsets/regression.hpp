@@ -1,7 +1,8 @@
 // Exhaustive l0 regression: the subsets of a subspace with the least squared error.
 //
 // The Gram matrix only rules subsets out. Its diagonal is lowered by a bound on its rounding error,
-// so that it overrates every subset; what still beats the bar is refitted by QR and ranked on that.
+// so that it overrates a subset; what still beats the bar is refitted by QR and ranked on that. A
+// column counts as dependent where either finds its pivot under the floor.
 #pragma once
 
 #include <memory>
@@ -35,7 +36,7 @@ class RegressionSearch : public SubsetJob {
   void form_grams(const Team& team);
   void number_items();
   double need(double drop) const;
-  void refit(Worker& worker);
+  void refit(double drop, Worker& worker);
 
   void try_singles(Index item, Worker& worker);
   void try_pairs(Index item, Worker& worker);

@@ -9,16 +9,16 @@ SubsetJob::SubsetJob(const Space& space, std::span<const Recipe> recipes,
     : samples_(space.samples()),
       options_(options),
       columns_(std::ssize(recipes), samples_.length()),
+      spreads_(std::ssize(recipes), std::ssize(samples_.tasks())),
       best_(options.keep) {
   if (options.dimension < 1 || options.dimension > kMaxDimension) {
     throw std::invalid_argument("no such subsets");
   }
   for (const Recipe& recipe : recipes) complexities_.push_back(space.complexity(recipe));
   std::vector<Grid<double>> rooms(team.threads, space.scratch());
-  Grid<Spread> spreads(team.threads, std::ssize(samples_.tasks()));
   parallel_for(
       0, size(), team.sized_for(2.0 * size() * samples_.length()), [&](Index i, int thread) {
-        samples_.standardise(space.values(recipes[i], rooms[thread]), columns_[i], spreads[thread]);
+        samples_.standardise(space.values(recipes[i], rooms[thread]), columns_[i], spreads_[i]);
       });
 }
 

@@ -33,6 +33,7 @@ class SubsetJob : public Job {
   const Samples& samples_;
   SubsetOptions options_;
   Grid<double> columns_;
+  Grid<Spread> spreads_;  // columns x tasks
   std::vector<int> complexities_;
   BestList<kWidth> best_;
 };

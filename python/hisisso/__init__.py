@@ -22,6 +22,7 @@ _HOMES = {
     "Ranking": "sisso",
     "Resources": "sisso",
     "Rules": "sisso",
+    "SISSOClassifier": "sisso",
     "SISSORegressor": "sisso",
     "Transfer": "hierarchy",
     "UndefinedWarning": "errors",
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from .sisso import Ranking as Ranking
     from .sisso import Resources as Resources
     from .sisso import Rules as Rules
+    from .sisso import SISSOClassifier as SISSOClassifier
     from .sisso import SISSORegressor as SISSORegressor
     from .tables import read_table as read_table
     from .tables import write_table as write_table

@@ -115,6 +115,26 @@ def regression_subsets(
     space: Space, subspace: ArrayLike, y: ArrayLike, options: SubsetOptions, threads: int, /
 ) -> Job: ...
 
+# Each row of `labels` is a set of rows, with -1 for those left out of it.
+def screen_by_overlap(
+    space: Space, labels: ArrayLike, margin: float, options: ScreenOptions, /
+) -> Screen: ...
+def separating_subsets(
+    space: Space,
+    subspace: ArrayLike,
+    labels: ArrayLike,
+    margin: float,
+    by_overlap: bool,
+    options: SubsetOptions,
+    threads: int,
+    /,
+) -> Job: ...
+
+# Each score's task, class, and slopes and intercept; then 1 for each row in another class's hull.
+def fit_classes(
+    space: Space, terms: ArrayLike, labels: ArrayLike, margin: float, /
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
+
 class Population:
     errors: NDArray[np.float64]
     sizes: NDArray[np.float64]

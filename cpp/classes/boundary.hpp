@@ -1,0 +1,34 @@
+// Linear boundaries between the classes of one task: a support-vector machine with one score per
+// class and the squared hinge loss (Weston and Watkins), solved by Newton's method.
+#pragma once
+
+#include "classes/groups.hpp"
+
+namespace hisisso {
+
+class Boundary {
+ public:
+  void fit(const Points& points, std::span<const Group> classes, const double* weights);
+
+  // A class's score is its slopes times the point, plus its last number. The first class's is 0.
+  const double* score(Index group) const { return &scores_[group * width_]; }
+  // The weighted loss, with the small penalty that widens the margin of separable classes.
+  double objective() const { return objective_; }
+  // The weight of rows whose own class does not have the largest score.
+  double errors() const;
+
+ private:
+  double evaluate(std::span<const double> scores);
+  void add_pair(Index own, Index rival, std::span<const double> scores, double& loss);
+  bool newton_step();
+
+  const Points* points_ = nullptr;
+  std::span<const Group> classes_;
+  const double* weights_ = nullptr;
+  Index width_ = 0;
+  double objective_ = 0;
+  std::vector<double> scores_, trial_, step_, gradient_, hessian_;
+  Buffer<double> active_, shortfall_;
+};
+
+}  // namespace hisisso

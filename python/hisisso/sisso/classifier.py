@@ -1,0 +1,114 @@
+"""The SISSO classifier."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+
+from .._parameters import real
+from ..base import models_table
+from ..errors import InputError
+from ..problem import Problem
+from .classic import classic_search
+from .classification import Classification
+from .estimator import SISSOEstimator
+from .options import Ranking, Resources, Rules
+from .search import Search, Subset
+from .settings import Settings
+
+MAX_CLASSES = 30
+
+
+class SISSOClassifier(ClassifierMixin, SISSOEstimator):
+    """Finds a few descriptors in which classes lie apart, and linear boundaries between them.
+
+    Parameters
+    ----------
+    search : "refined" or "classic"
+        "classic" minimises the rows inside the convex hull of another class. That is a poor guide
+        where classes truly mix, so "refined" minimises the boundary's own errors.
+    margin : float
+        A row this near a hull, in the descriptors' own units, counts as inside it. Rows within a
+        millionth of a standard deviation always do.
+    dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, task,
+    ranking, rules, resources, n_jobs, verbose
+        As for `SISSORegressor`. Each task has its own hulls and boundaries.
+
+    Attributes
+    ----------
+    model_ : Model
+        The best model of the highest dimension, or of the lowest that separates the classes. It
+        has a linear score per class, and predicts the class whose score is largest.
+    models_ : DataFrame
+        The best models of each dimension: dimension, rank, errors (rows misclassified), overlap
+        (rows inside another class's hull), complexity, formula and model.
+    classes_ : ndarray
+    stats_ : SearchStats
+    """
+
+    def __init__(
+        self,
+        dimension: int = 2,
+        rung: int = 2,
+        *,
+        max_complexity: int | None = None,
+        operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
+        n_select: Literal["auto"] | int | Sequence[int] = "auto",
+        n_residuals: int = 10,
+        search: Literal["refined", "classic"] = "refined",
+        margin: float = 0.0,
+        features: Sequence[str] | None = None,
+        units: Literal["headers"] | Mapping[str, Any] | None = "headers",
+        task: str | None = None,
+        ranking: Ranking | None = None,
+        rules: Rules | None = None,
+        resources: Resources | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.dimension = dimension
+        self.rung = rung
+        self.max_complexity = max_complexity
+        self.operators = operators
+        self.n_select = n_select
+        self.n_residuals = n_residuals
+        self.search = search
+        self.margin = margin
+        self.features = features
+        self.units = units
+        self.task = task
+        self.ranking = ranking
+        self.rules = rules
+        self.resources = resources
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The score of each class; for two classes, the second's less the first's."""
+        table = self._table(X)
+        heads = self.model_.heads
+        order = [heads.outputs.index(label) for label in self.classes_.tolist()] if heads else []
+        scores = self.model_.scores(table)[:, order]
+        return scores[:, 1] - scores[:, 0] if len(order) == 2 else scores
+
+    def _settings(self, problem: Problem) -> Settings:
+        settings = super()._settings(problem)
+        real("margin", self.margin)
+        if len(problem.classes) > MAX_CLASSES:
+            raise InputError(
+                f"{problem.target!r} has {len(problem.classes)} classes, and the limit is "
+                f"{MAX_CLASSES}. To predict a number, use SISSORegressor."
+            )
+        return settings
+
+    def _objective(self, search: Search) -> Classification:
+        return Classification(search, self.margin)
+
+    def _dimensions(self, objective: Classification) -> Iterator[list[Subset]]:
+        return classic_search(objective)
+
+    def _tabulate(self, objective: Classification, subsets: list[Subset]) -> pd.DataFrame:
+        return models_table(map(objective.scored_model, subsets), ("errors", "overlap"))

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ._columns import Columns
@@ -100,6 +101,13 @@ class Problem:
             task_codes=None if self.task_codes is None else self.task_codes[samples],
             rows=self.rows[samples],
         )
+
+    def merged(self) -> Self:
+        """This problem with repeated samples as one of their total weight, in a fixed order."""
+        parts = [self.y, *self.values, *([] if self.task_codes is None else [self.task_codes])]
+        keys = pd.util.hash_pandas_object(pd.DataFrame(np.transpose(parts)), index=False)
+        _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+        return replace(self.take(first), weights=np.bincount(groups, self.weights).astype(float))
 
     def row_name(self, sample: int) -> str:
         """The table's label for a sample's row, for messages."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .._parameters import one_of, real, whole
+from .._parameters import flag, one_of, real, whole
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class Breeding:
         real("constant_spread", self.constant_spread, 0, 1e30)
         for name in ("crossover", "small_edits", "tuned"):
             real(name, getattr(self, name), 0, 1)
+        for name in ("linear_scaling", "guarded"):
+            flag(name, getattr(self, name))
         for name in ("patience", "max_rows"):
             if getattr(self, name) is not None:
                 whole(name, getattr(self, name), 2)

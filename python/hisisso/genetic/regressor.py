@@ -124,6 +124,8 @@ class GeneticRegressor(SymbolicRegressor):
         breeding, threads = group("breeding", self.breeding, Breeding), resolve_threads(self.n_jobs)
         size = whole("population_size", self.population_size, 2, MAX_POPULATION)
         seed = int(check_random_state(self.random_state).randint(2**31))
+        # Rounding steers a random search, so a repeated row must be exactly a heavier one.
+        problem = problem.merged()
         table = Table(problem, breeding, seed)
         evolution = Evolution(
             self._breeder(problem, breeding), table.judge(), breeding, size, seed, threads

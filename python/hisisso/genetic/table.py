@@ -41,12 +41,15 @@ class Table:
         problem = self._problem
         rows = self._sample(len(problem.y), self._breeding.max_rows)
         values, y, weights = problem.values[:, rows], problem.y[rows], self._weights[rows]
+        if self._breeding.linear_scaling:
+            # In float32 a large mean would drown the spread. The precise judge sets the offsets.
+            y = y - np.average(y, weights=weights)
+        watched = [_extremes(problem.values)] if len(rows) < len(problem.y) else []
         if problem.candidates is not None:
-            extra = problem.candidates[
-                :, self._sample(problem.candidates.shape[1], WATCHED_CANDIDATES)
-            ]
-            values = np.hstack([values, extra])
-            y, weights = (np.pad(each, (0, extra.shape[1])) for each in (y, weights))
+            some = self._sample(problem.candidates.shape[1], WATCHED_CANDIDATES)
+            watched += [problem.candidates[:, some], _extremes(problem.candidates)]
+        values = np.hstack([values, *watched])
+        y, weights = (np.pad(each, (0, values.shape[1] - len(rows))) for each in (y, weights))
         return self._judge(core.Judge, values, y, weights, self._breeding.guarded)
 
     def precise_judge(self) -> "core.Judge":
@@ -93,6 +96,14 @@ class Table:
     ) -> "core.Judge":
         scaled = values * self._factors[:, None]
         return kind(scaled, y * self._y_factor, weights, self._breeding.linear_scaling, guarded)
+
+
+def _extremes(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The samples where a column is least, greatest or nearest zero: formulas fail there first."""
+    if not values.size:
+        return values
+    ends = [values.argmin(axis=1), values.argmax(axis=1), np.abs(values).argmin(axis=1)]
+    return values[:, np.unique(ends)]
 
 
 def _decades(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -129,7 +129,10 @@ class Intake:
         if cells.dtype.kind == "f":
             targets.numbers([name])
         codes, classes = _encode(targets, name, problem.rows)
-        check_classification_targets(cells.to_numpy())
+        try:
+            check_classification_targets(cells.to_numpy())
+        except ValueError as error:
+            raise InputError(f"The target {name!r} does not hold classes. {error}") from None
         if len(classes) < 2:
             raise InputError(f"The target {name!r} has only one class, {classes[0]!r}.")
         return replace(problem, y=codes.astype(np.float64), classes=classes, target=name)

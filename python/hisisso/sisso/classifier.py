@@ -87,12 +87,22 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         self.verbose = verbose
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """The score of each class; for two classes, the second's less the first's."""
+        """The score of each class; for two classes, the second's less the first's.
+
+        A class that the row's task lacks scores -inf.
+        """
         table = self._table(X)
         heads = self.model_.heads
         order = [heads.outputs.index(label) for label in self.classes_.tolist()] if heads else []
         scores = self.model_.scores(table)[:, order]
+        scores[np.isnan(scores) & ~np.isnan(scores).all(axis=1, keepdims=True)] = -np.inf
         return scores[:, 1] - scores[:, 0] if len(order) == 2 else scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Two functions of one column put the rows on a curve, where no hull holds any of them.
+        tags.classifier_tags.poor_score = self.search == "classic"
+        return tags
 
     def _settings(self, problem: Problem) -> Settings:
         settings = super()._settings(problem)

@@ -8,6 +8,8 @@ namespace {
 
 // Standardised descriptors closer than about this have one identity.
 constexpr double kIdentityGrid = 0x1p-20;
+// A squared deviation, in variances, that is no sign of a spike however few the rows.
+constexpr double kUsualDeviation = 12;
 
 const Projection* sievable(const Criterion& criterion) {
   const auto* projection = dynamic_cast<const Projection*>(&criterion);
@@ -96,16 +98,21 @@ bool Screen::selectable(const Node& node) const {
          (!space_.samples().log_link() || (node.low > 0 && !node.has_zero));
 }
 
+// Whether a row lies so many standard deviations out that, at equal weights, it would hold too
+// large a share of the variance.
 bool Screen::spiky(const double* descriptor) const {
   if (options_.max_row_share >= 1) return false;
   const Samples& samples = space_.samples();
   for (const auto& [start, count, padded] : samples.tasks()) {
-    Doubles most = 0.0;
-    for (Index i = start; i < start + padded; i += Doubles::kWidth) {
-      most = max(most, abs(Doubles::load(descriptor + i)));
+    const double* root = samples.root() + start;
+    const Doubles limit =
+        std::max(options_.max_row_share * count, kUsualDeviation) / dot(root, root, padded);
+    Doubles beyond = 0.0;
+    for (Index i = 0; i < padded; i += Doubles::kWidth) {
+      const Doubles x = Doubles::load(descriptor + start + i), w = Doubles::load(root + i);
+      beyond = beyond | (limit * w * w < x * x);
     }
-    // Among few rows, a large share is no sign of a spike.
-    if (largest(most) * largest(most) > std::max(options_.max_row_share, 12.0 / count)) return true;
+    if (any(beyond)) return true;
   }
   return false;
 }

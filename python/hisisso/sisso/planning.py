@@ -139,7 +139,7 @@ class Planner:
     def _dimension(self, dimension: int) -> DimensionPlan:
         settings, costs = self.settings, self.costs
         count = settings.n_select[dimension - 1]
-        columns = int(min(sum(settings.n_select[:dimension]), costs.expressions))
+        columns = int(min(sum(settings.subspaces[dimension - 1]), costs.expressions))
         if settings.search == "refined":
             rounds, directions = (REFINED_ROUNDS if dimension > 1 else 2), dimension + 1
             count *= directions

@@ -86,10 +86,25 @@ class Regression:
         fit = self.fit(subset.terms)
         return self._rmse(fit.residuals / np.maximum(1 - fit.leverages, 1e-12))
 
-    def beats_chance(self, subset: Subset, smaller: Subset) -> bool:
-        """Whether the added term gains more than the best of the whole space would on noise."""
+    def far_better(self, subset: Subset, other: Subset, ratio: float) -> bool:
+        """Whether `subset` has under `ratio` of the other's error: on rows left out one by one,
+        and also without the row that it depends on most, which may be an outlier."""
+        row = int(self.fit(subset.terms).leverages.argmax())
+
+        def error_without_row(model: Subset) -> float:
+            fit = self.fit(model.terms)
+            squares = self._shares * fit.residuals**2
+            return math.sqrt(max(squares.sum() - squares[row] / max(1 - fit.leverages[row], 1e-12), 0))
+
+        return all(
+            error(subset) < ratio * error(other)
+            for error in (self.held_out_error, error_without_row)
+        )
+
+    def beats_chance(self, subset: Subset, other: Subset) -> bool:
+        """Whether `subset` gains more than the best term of the whole space would on noise."""
         rows = len(self._y) - len(subset.terms)
-        gain = 2 * rows * math.log(smaller.loss / max(subset.loss, 1e-300))
+        gain = 2 * rows * math.log(other.loss / max(subset.loss, 1e-300))
         return gain > 2 * math.log(self.search.space.size) + math.log(len(self._y))
 
     def scored_model(self, subset: Subset) -> tuple[Model, float, float]:

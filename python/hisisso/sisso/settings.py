@@ -20,7 +20,8 @@ MAX_ERROR_FINALISTS = 1000
 # What n_select="auto" may spend on one l0 search: subsets, and multiplications for the Gram matrix.
 _AUTO_SUBSETS = {"classic": 2e9, "refined": 1e8}
 _AUTO_PRODUCTS = 2e9
-_AUTO_MOST = {"classic": 1000, "refined": 30}
+_AUTO_CLASSIFIED = 1e8
+_AUTO_MOST = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,8 @@ class Settings:
     dimension: int
     operators: tuple[tuple[int, ...], ...]  # One entry per rung.
     max_complexity: int | None
-    n_select: tuple[int, ...]  # One entry per dimension.
+    # For each dimension, how many expressions it takes from each screening so far.
+    subspaces: tuple[tuple[int, ...], ...]
     n_residuals: int
     search: str
     log_link: bool
@@ -39,6 +41,11 @@ class Settings:
     resources: Resources
     threads: int
     worker_threads: int
+
+    @property
+    def n_select(self) -> tuple[int, ...]:
+        """The expressions that each dimension's screening selects."""
+        return tuple(sizes[-1] for sizes in self.subspaces)
 
     @property
     def finalists(self) -> int:
@@ -61,7 +68,7 @@ def read_settings(estimator: Any, rows: int, classify: bool = False) -> Settings
         dimension=dimension,
         operators=operators,
         max_complexity=cap,
-        n_select=_sizes(estimator.n_select, dimension, estimator.search, rows, classify),
+        subspaces=_subspaces(estimator.n_select, dimension, estimator.search, rows, classify),
         n_residuals=whole("n_residuals", estimator.n_residuals, 1, MAX_RESIDUALS),
         search=estimator.search,
         log_link=link == "log",
@@ -90,22 +97,28 @@ def _operators_by_rung(given: Any, rung: Any, cap: int | None) -> tuple[tuple[in
     return tuple(map(operator_codes, given))[:reachable]
 
 
-def _sizes(given: Any, dimension: int, search: str, rows: int, classify: bool) -> tuple[int, ...]:
+def _subspaces(
+    given: Any, dimension: int, search: str, rows: int, classify: bool
+) -> tuple[tuple[int, ...], ...]:
+    dimensions = range(1, dimension + 1)
     if isinstance(given, str):
         one_of("n_select", given, ("auto",))
-        return (_affordable(dimension, search, rows, classify),) * dimension
+        if search == "refined" and not classify:
+            return tuple((_affordable(d, search, rows, classify),) * d for d in dimensions)
+        given = _affordable(dimension, search, rows, classify)
     sizes = list(given) if _is_list(given) else [given] * dimension
     if len(sizes) != dimension:
         raise InputError(
             f"n_select has {len(sizes)} sizes, but dimension={dimension} needs one each."
         )
-    return tuple(whole("n_select", size, 1, MAX_SELECT) for size in sizes)
+    checked = tuple(whole("n_select", size, 1, MAX_SELECT) for size in sizes)
+    return tuple(checked[:d] for d in dimensions)
 
 
 def _affordable(dimension: int, search: str, rows: int, classify: bool) -> int:
-    """The largest size per dimension that keeps the last l0 search within a fixed budget of work."""
+    """The largest size per dimension that keeps an l0 search within a fixed budget of work."""
     # A classifier's subset is judged on the rows, where a regression's needs five operations.
-    subsets = 1e8 / rows if classify else _AUTO_SUBSETS[search]
+    subsets = _AUTO_CLASSIFIED / rows if classify else _AUTO_SUBSETS[search]
     columns = (subsets * math.factorial(dimension)) ** (1 / dimension) + (dimension - 1) / 2
     columns = min(columns, math.sqrt(2 * _AUTO_PRODUCTS / rows))
-    return max(2, min(int(columns / dimension), 1000 if classify else _AUTO_MOST[search]))
+    return max(2, min(int(columns / dimension), _AUTO_MOST))

@@ -309,10 +309,11 @@ def test_any_threads_give_one_result(table, search):
 
 
 @SEARCHES
-def test_octets_are_separated_without_overlap(data_dir, search):
+@pytest.mark.parametrize("rung", [1, 2])
+def test_octets_are_separated_without_overlap(data_dir, search, rung):
     data = datasets.load_octets()
     X, y = data.features, data.targets["Class"].to_numpy()
-    fitted = SISSOClassifier(search=search).fit(X, y)
+    fitted = SISSOClassifier(rung=rung, search=search).fit(X, y)
     assert fitted.model_.dimension <= 2
     assert not hulls_entered(fitted.model_.transform(X).T, y, make_rows(len(y))).any()
     assert fitted.score(X, y) == 1

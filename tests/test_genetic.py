@@ -419,6 +419,12 @@ def test_planted_laws_are_found_and_hold_far_from_the_data(table, law, sizes):
     assert fitted.stats_.generations < fitted.generations
 
 
+@pytest.mark.parametrize("size", [1e-30, 1, 1e200])
+def test_an_exact_law_is_printed_without_rounding_errors(size):
+    X = generated("positive", 3, 80).T * [size, 1, 1]
+    assert small().fit(X, X[:, 0] / X[:, 1]).model_.formula == "x0/x1"
+
+
 def test_a_law_on_a_large_offset_is_found(table):
     y = 1e7 + table["r (m)"] * table["t (s)"]
     np.testing.assert_allclose(small().fit(table, y.to_numpy()).predict(table), y, rtol=1e-13)

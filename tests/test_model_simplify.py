@@ -35,6 +35,7 @@ def defined_rows(expr):
         ("x*x*x", "x^3"),
         ("x*y*x*x*x/y", "x^4"),
         ("x - x", "0"),
+        ("abs_diff(x, 0*y)", "abs(x)"),
         ("x*y - y*x + 1", "1"),
         ("(x + y)/(y + x)", "1"),
         ("inv(inv(x))", "x"),

@@ -15,6 +15,8 @@ from .breeding import Breeding
 LARGEST_PLAIN = 1e4
 # Of the candidates, this many are checked while breeding; all are checked at the end.
 WATCHED_CANDIDATES = 256
+# An offset below this share of the target is rounding, which an exact law should not show.
+ROUNDING = 1e-13
 
 _NAMES = {operator.code: name for name, operator in OPERATORS.items()}
 
@@ -70,10 +72,12 @@ class Table:
                 stack[-1] = self._times(value, stack[-1])
                 stack[-ARITY[op] :] = [apply(op, *stack[-ARITY[op] :])]
         inner = as_model(simplify(stack[0]))
+        intercept = (offset + scale * inner.intercept) / self._y_factor
+        slopes = [float(f"{c:.14g}") for c in inner.coefficients * scale / self._y_factor]
         return Model(
             inner.descriptors if scale else (),
-            inner.coefficients * scale / self._y_factor if scale else (),
-            (offset + scale * inner.intercept) / self._y_factor,
+            slopes if scale else (),
+            intercept if abs(intercept) > ROUNDING * np.abs(self._problem.y).mean() else 0.0,
             target=self._problem.target,
             unit=self._problem.unit,
         )

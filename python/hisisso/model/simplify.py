@@ -158,6 +158,9 @@ class _Rewriter:
             return inner
         if expr.op == "abs_diff" and inner is expr.args[1]:
             return self.number(0.0)
+        rest = [arg for arg in expr.args if arg.op != "constant" or arg.value]
+        if expr.op == "abs_diff" and len(rest) == 1:
+            return self.shortest(apply("abs", *rest))
         return expr
 
     def product(self, expr: Expr) -> _Product:

@@ -15,10 +15,11 @@ Grammar make_grammar(const std::vector<std::vector<Index>>& operators, int max_c
 
 std::unique_ptr<Space> make_space(const Samples& samples, const Array<double>& values,
                                   const Array<double>& candidates, const Array<Index>& units,
-                                  const Grammar& grammar, Index cache_bytes) {
+                                  const Grammar& grammar, Index cache_bytes,
+                                  const std::vector<int>& fitted) {
   return std::make_unique<Space>(
-      samples, Primaries{matrix_of(values), matrix_of(candidates), units_of(units)}, grammar,
-      cache_bytes);
+      samples, Primaries{matrix_of(values), matrix_of(candidates), units_of(units), fitted},
+      grammar, cache_bytes);
 }
 
 py::tuple fit(const Space& space, const Array<Index>& recipes, const Array<double>& y) {
@@ -48,7 +49,7 @@ void bind_expansion(py::module_& module) {
            "build_on_out_of_bounds"_a);
   py::class_<Space>(module, "Space")
       .def(py::init(&make_space), "samples"_a, "values"_a, "candidates"_a, "units"_a, "grammar"_a,
-           "cache_bytes"_a)
+           "cache_bytes"_a, "fitted"_a = std::vector<int>())
       .def_property_readonly("complete", &Space::complete)
       .def_property_readonly("pending", &Space::pending)
       .def_property_readonly("stored", [](const Space& space) { return space.stored(); })

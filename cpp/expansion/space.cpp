@@ -50,6 +50,11 @@ Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index
     if (extra > 0) std::copy_n(primaries.candidates[feature], extra, values + samples_.length());
     if (auto node = examine({Op::Column, feature}, Reach::Candidates, room)) {
       node->unit = units_.intern(primaries.units[feature]);
+      // A radius stays positive on new materials, but nothing keeps a fitted sum from zero if it
+      // is nearer to that than its own range.
+      node->crosses_zero |=
+          std::ranges::count(primaries.fitted, feature) > 0 &&
+          std::min(std::abs(node->low), std::abs(node->high)) < node->high - node->low;
       keep(*node, digest(values));
     }
   }

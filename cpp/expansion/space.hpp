@@ -18,6 +18,7 @@ struct Primaries {
   MatrixView values;      // features x rows
   MatrixView candidates;  // features x further rows, on which expressions must be defined too
   std::vector<Unit> units;
+  std::vector<int> fitted = {};  // the features that are themselves models
 };
 
 enum class Reach { Training, Candidates };

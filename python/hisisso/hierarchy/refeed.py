@@ -10,7 +10,9 @@ from ..problem import Problem
 from ..units import Unit
 
 
-def refeed(model: Model, stem: str, stage: int, problem: Problem) -> tuple[Expr, ...]:
+def refeed(
+    model: Model, target: str, stage: int, problem: Problem, stem: str | None = None
+) -> tuple[Expr, ...]:
     """The whole model, named like a0_1, and then its components, named a0_1a, a0_1b, ...
 
     A power law has no components, and a lone term without an intercept is the whole.
@@ -19,9 +21,9 @@ def refeed(model: Model, stem: str, stage: int, problem: Problem) -> tuple[Expr,
     suffixes = ["", *ascii_lowercase, *(f"_{i + 1}" for i in range(26, len(parts)))]
     taken = {*problem.table.names, *problem.table.headers, problem.target}
     taken |= {expr.name for expr in walk([*problem.primaries, *model.descriptors])}
-    unit = refed_unit(model.unit, stem, problem)
+    unit = refed_unit(model.unit, target, problem)
     return tuple(
-        named(free_name(f"{stem}_{stage}{suffix}", taken), expr, unit)
+        named(free_name(f"{stem or target}_{stage}{suffix}", taken), expr, unit)
         for suffix, expr in zip(suffixes, (model.expression, *parts), strict=False)
     )
 

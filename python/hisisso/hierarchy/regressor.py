@@ -13,14 +13,16 @@ import numpy as np
 import pandas as pd
 
 from .._intake import Intake
-from ..base import Choice, SymbolicRegressor
+from ..base import Choice, SymbolicRegressor, models_table
 from ..errors import HisissoWarning, InputError
 from ..model import Model
+from ..model.graph import Expr
 from ..problem import Problem
 from ..sisso import Plan, SISSORegressor
 from . import planning, stopping
+from .refeed import refeed
 from .stages import grow
-from .stopping import choose_stages
+from .stopping import Validation, averaged, validate_stages
 from .transfer import Transfer, learn, source_problem
 
 MAX_STAGES = 100
@@ -51,14 +53,16 @@ class HierarchicalRegressor(SymbolicRegressor):
         `target_unit` say how the table is read. Multi-task estimators are refused.
     n_stages : int or "auto"
         "auto" adds stages while they lower the error of a five-fold validation on the training
-        rows. Either way, a stage that is exact is the last.
+        rows. If that leads past three stages, where a formula is too long to read anyway, the
+        result is the mean of this hierarchy and the five that the validation grew, which predicts
+        better than any one of them. Either way, a stage that is exact is the last.
     transfers : sequence of Transfer, optional
         Other properties whose models are offered as features from the first stage on.
 
     Attributes
     ----------
     model_ : Model
-        The last stage's model.
+        The last stage's model, or that mean, which `models_` lists as one more stage.
     models_ : DataFrame
         The `models_` of every stage, with a `stage` column.
     stages_ : list
@@ -121,9 +125,12 @@ class HierarchicalRegressor(SymbolicRegressor):
         templates = self._templates()
         self._check_depth(len(templates))
         problem = self._with_transfers(problem)
-        depth, errors = (
-            choose_stages(templates, problem) if self.n_stages == "auto" else (self.n_stages, [])
+        validation = (
+            validate_stages(templates, problem)
+            if self.n_stages == "auto"
+            else Validation(self.n_stages)
         )
+        depth = validation.depth
         planning.check_later_stages(templates, problem, depth)
         begun: list[SymbolicRegressor] = []
         self._offered = []
@@ -134,9 +141,20 @@ class HierarchicalRegressor(SymbolicRegressor):
             # After Ctrl-C too: the finished stages, or failing those what the first one kept.
             kept = [each for each in begun[: len(self._offered) or 1] if hasattr(each, "model_")]
             if kept:
-                self._keep(kept, time.perf_counter() - started, errors)
+                self._keep(kept, time.perf_counter() - started, validation.errors)
+        if validation.companions:
+            self._average([self._offered[-1][0], *validation.companions], problem)
 
-    def _keep(self, stages: list[SymbolicRegressor], seconds: float, errors: list[float]) -> None:
+    def _average(self, members: list[Expr], problem: Problem) -> None:
+        self.model_, stage = averaged(members, problem), self.n_stages_ + 1
+        scores = problem.errors(problem.evaluate([self.model_.expression])[0])
+        row = models_table([(self.model_, *scores)]).assign(stage=stage)
+        self.models_ = pd.concat([self.models_, row], ignore_index=True)
+        self._offered.append(refeed(self.model_, problem.target, stage, problem)[:1])
+
+    def _keep(
+        self, stages: list[SymbolicRegressor], seconds: float, errors: Sequence[float]
+    ) -> None:
         self.stages_ = stages
         self.n_stages_ = len(stages)
         self.model_ = self.stages_[-1].model_
@@ -188,6 +206,8 @@ class HierarchicalRegressor(SymbolicRegressor):
         )
 
     def _choices(self) -> dict[Choice, Model]:
+        if self.model_ is not self.stages_[-1].model_:
+            return {(): self.model_}  # An average, whose depth is validated already.
         return {
             (("stage", number), *choice): model
             for number, stage in enumerate(self.stages_, 1)

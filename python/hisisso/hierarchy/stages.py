@@ -30,10 +30,12 @@ def grow(
     problem: Problem,
     folder: str = "",
     begun: list[SymbolicRegressor] | None = None,
+    stem: str | None = None,
 ) -> Iterator[Stage]:
     """Fit one stage after another until one is exact. The last template repeats.
 
-    Each estimator is added to `begun` before its fit, which may be interrupted.
+    Each estimator is added to `begun` before its fit, which may be interrupted. `stem` starts the
+    intermediates' names, in place of the target's name.
     """
     _, spread = problem.errors(np.full_like(problem.y, problem.y.mean()))
     for number in count(1):
@@ -42,7 +44,7 @@ def grow(
         if begun is not None:
             begun.append(estimator)
         model = estimator._fit_problem(problem).model_
-        offered = refeed(model, problem.target, number, problem)
+        offered = refeed(model, problem.target, number, problem, stem)
         yield Stage(estimator, offered)
         rmse, _ = problem.errors(problem.evaluate([model.expression])[0])
         if rmse <= EXACT * spread:

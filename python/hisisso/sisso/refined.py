@@ -13,18 +13,17 @@ from .regression import Regression
 from .search import UNGUARDED, Pool, Subset
 from .steps import Guard
 
-MAX_ROUNDS = 20
-
 
 @dataclass(frozen=True)
 class Policy:
     tame: Guard = Guard(allow_poles=False, max_row_share=0.03)
-    # An unguarded model is taken if its error is below this share of the tame one's.
+    # An unguarded model is taken if its error is below this share of the tame one's...
     wild_ratio: float = 0.5
-    rounds: int = MAX_ROUNDS
-    loo: bool = False
+    # ...or below this one, if no row has a higher leverage in it than `mild_leverage`.
     mild_ratio: float = 0.85
     mild_leverage: float = 0.25
+    # The most rounds of replacement in one dimension.
+    rounds: int = 20
 
 
 POLICY = Policy()
@@ -54,10 +53,6 @@ class _Refiner:
         if not tame:
             return self.regression.best_subsets(pool | self.improving(terms, UNGUARDED)[0])
         tame = self.replace(tame, pool, sizes[-1], POLICY.tame) if terms else tame
-        if POLICY.loo:
-            tame = sorted(tame, key=self.regression.held_out_error)
-        if POLICY.wild_ratio == 0:
-            return tame
         wild = self.replace(tame, pool, sizes[-1], UNGUARDED)
         return wild if self.demanded(wild[0], tame[0]) else tame
 

@@ -28,6 +28,7 @@ class SpaceSpec:
     values: NDArray[np.float64]
     candidates: NDArray[np.float64]
     units: NDArray[np.int64]
+    fitted: tuple[int, ...]
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings) -> "SpaceSpec":
@@ -44,12 +45,15 @@ class SpaceSpec:
             "max_leaves": rules.max_leaves or _NO_LIMIT,
         }
         candidates = np.empty((0, 0)) if problem.candidates is None else problem.candidates
-        return cls(samples, grammar, problem.values, candidates, unit_table(problem.units))
+        fitted = tuple(i for i, expr in enumerate(problem.primaries) if expr.op != "column")
+        return cls(samples, grammar, problem.values, candidates, unit_table(problem.units), fitted)
 
     def start(self, cache_bytes: int) -> "core.Space":
         """The space with only its primary features stored."""
         samples, grammar = core.Samples(**self.samples), core.Grammar(**self.grammar)
-        return core.Space(samples, self.values, self.candidates, self.units, grammar, cache_bytes)
+        return core.Space(
+            samples, self.values, self.candidates, self.units, grammar, cache_bytes, self.fitted
+        )
 
     def build(self, cache_bytes: int, threads: int) -> "core.Space":
         space = self.start(cache_bytes)

@@ -43,6 +43,8 @@ def defined_rows(expr):
         ("x + 0*y + x + x", "3*x"),
         ("2*(x + 1) + 3", "2*x + 5"),
         ("x - -y", "x + y"),
+        ("x - -2*y", "x + 2*y"),
+        ("x + -2", "x - 2"),
         ("sqrt(x)*sqrt(x)", "x"),
         ("sqrt(x*x)", "abs(x)"),
         ("sqrt(x*y)", "sqrt(x*y)"),

@@ -158,6 +158,10 @@ class _Rewriter:
             return inner
         if expr.op == "abs_diff" and inner is expr.args[1]:
             return self.number(0.0)
+        if expr.op in ("add", "sub") and (last := self.product(expr.args[1])).scale < 0:
+            size = self.write_product(_Product(-last.scale, last.factors))
+            flipped = apply("sub" if expr.op == "add" else "add", inner, size)
+            return flipped if self._no_longer(flipped, expr) else expr
         rest = [arg for arg in expr.args if arg.op != "constant" or arg.value]
         if expr.op == "abs_diff" and len(rest) == 1:
             return self.shortest(apply("abs", *rest))

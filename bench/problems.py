@@ -44,7 +44,9 @@ def job_table(settings, **overrides):
     """A job's table, with the job's units in its headers."""
     job = read_job(data_folder() / "jobs" / settings, overrides)
     units = job.estimator.units if isinstance(job.estimator.units, dict) else {}
-    return job.X.rename(columns={n: f"{n} ({unit})" for n, unit in units.items() if str(unit)}), job.y
+    return job.X.rename(
+        columns={n: f"{n} ({unit})" for n, unit in units.items() if str(unit)}
+    ), job.y
 
 
 def redox():
@@ -56,6 +58,7 @@ PROBLEMS = {
     "a0": lambda: perovskites("a0", "a0"),
     "B0": lambda: perovskites("B0", "B0", charges=False),
     "ln_kappa": log_conductivity,
+    "kappa": conductivity,
     "octets": octets,
     "exfoliation": lambda: job_table("exfoliation/rung_2/sisso.json"),
     "steel": lambda: job_table("steel_fatigue/SISSO.in", nsample="437"),
@@ -72,6 +75,7 @@ def folds(rows, seed):
 
 def markdown(rows):
     """A list of dicts as a Markdown table, with three significant digits."""
-    table = pd.DataFrame(rows).map(lambda x: f"{x:.3g}" if isinstance(x, float) else str(x))
+    table = pd.DataFrame(rows).fillna("")
+    table = table.map(lambda x: f"{x:.3g}" if isinstance(x, float) else str(x))
     lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines).replace("| nan |", "| |")
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)

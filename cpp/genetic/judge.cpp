@@ -42,7 +42,7 @@ class Judge<T>::Worker {
                (dot(judge.y_.data(), judge.y_.data(), length_) + judge.mean_ * judge.mean_)) {}
 
   void measure(Tree& tree) {
-    interpreter_.forget_signs(tree.genes, judge_.options_.guarded);
+    interpreter_.watch_poles(tree.genes, judge_.options_.guarded);
     for (Index first = 0; first < length_; first += kBlockRows) {
       const Index count = std::min(kBlockRows, length_ - first);
       const T* values = interpreter_.forward(tree.genes, first, count, false);
@@ -138,7 +138,7 @@ class Judge<T>::Worker {
       jacobian_ = Grid<T>(2 * count + 4, std::min(kBlockRows, length_) + kPadding<T>);
     normal_.setZero(count, count);
     gradient_.setZero(count);
-    interpreter_.forget_signs(tree.genes, false);
+    interpreter_.watch_poles(tree.genes, false);
     const T slope = static_cast<T>(tree.scale), level = static_cast<T>(tree.offset - judge_.mean_);
     for (Index first = 0; first < length_; first += kBlockRows) {
       const Index rows = std::min(kBlockRows, length_ - first);

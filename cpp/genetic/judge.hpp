@@ -11,7 +11,7 @@ namespace hisisso {
 struct JudgeOptions {
   bool linear_scaling;
   // Take the leave-one-out error of the scaling, so that a spike on one row gains nothing, and
-  // charge for a denominator that changes sign.
+  // charge for a denominator that changes sign or nearly cancels.
   bool guarded;
 };
 

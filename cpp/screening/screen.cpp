@@ -145,7 +145,9 @@ void Screen::consider(Recipe recipe, Worker& worker) {
   }
   criterion_->losses(descriptor, worker.spreads.data(), worker.losses.data(), worker.work);
   const auto misses = [](double loss, const List& list) { return loss > list.loss_bar(); };
-  if (std::ranges::equal(worker.losses, lists_, misses) || spiky(descriptor)) return;
+  if (std::ranges::equal(worker.losses, lists_, misses)) return;
+  // The user's own columns, and refed models, are always on offer.
+  if (recipe.op != Op::Column && spiky(descriptor)) return;
 
   const Index key = identity(descriptor);
   if (excluded_.contains(key)) return;

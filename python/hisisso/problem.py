@@ -1,6 +1,6 @@
 """What a search sees of a table: validated numbers, units, weights and tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Self
@@ -74,6 +74,11 @@ class Problem:
     def evaluate(self, exprs: Sequence[Expr]) -> NDArray[np.float64]:
         """Expressions of the table's columns on the samples, NaN where they are undefined."""
         return _evaluate_on(exprs, self.table).take(self.rows, axis=1)
+
+    def columns(self, names: Iterable[str]) -> dict[str, NDArray[np.float64]]:
+        """These columns of the table, on the samples."""
+        names = list(names)
+        return dict(zip(names, self.table.numbers(names).take(self.rows, axis=1), strict=True))
 
     def extended(self, exprs: Sequence[Expr]) -> Self:
         """This problem with more primaries, less any that is constant or somewhere undefined."""

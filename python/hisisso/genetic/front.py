@@ -10,7 +10,7 @@ from .._engine import core
 from ..base import models_table
 from ..errors import InputError
 from ..model import Model
-from ..model.graph import walk
+from ..model.graph import Program, walk
 from ..problem import Problem
 from .table import Table
 
@@ -62,17 +62,32 @@ def _score(model: Model, problem: Problem) -> Scored | None:
 
 
 def choose(front: list[Scored], problem: Problem) -> Model:
-    """The shortest description: the formula's own length plus that of its errors."""
+    """The shortest description: the formula's own length plus that of its held-out errors."""
     rows, floor = len(problem.y), EXACT * front[0].rmse
     per_operator = math.log(8 * len(problem.primaries))
 
     def length(entry: Scored) -> float:
         constants = sum(expr.op == "constant" for expr in walk(entry.model.descriptors))
         operators = entry.model.complexity + entry.model.dimension
-        errors = rows * math.log(max(entry.rmse, floor))
+        errors = rows * math.log(max(_held_out_error(entry.model, problem), floor))
         return errors + per_operator * (operators - constants) + constants * math.log(rows) / 2
 
     return min(front, key=length).model
+
+
+def _held_out_error(model: Model, problem: Problem) -> float:
+    """The leave-one-out RMSE with the formula linearised in its constants, so that a constant which
+    is tuned to a single row gains nothing."""
+    program, rows = Program([model.expression]), len(problem.y)
+    constants = [at for expr, at in program.position.items() if expr.op == "constant"]
+    columns = problem.columns(program.column_position)
+    roots = 1.0 if problem.weights is None else np.sqrt(problem.weights)
+    slopes = np.nan_to_num(program.gradient(columns, rows, constants)) * roots
+    slopes /= np.abs(slopes).max(axis=1, keepdims=True).clip(1e-300)
+    _, strengths, directions = np.linalg.svd(slopes, full_matrices=False)
+    leverages = (directions[strengths > 1e-7 * strengths.max(initial=0)] ** 2).sum(axis=0)
+    misses = program.evaluate(columns, rows)[0] - problem.y
+    return problem.errors(problem.y + misses / np.maximum(1 - leverages, 1e-3))[0]
 
 
 def tabulate(front: list[Scored]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from .breeding import Breeding
 
 # Breeding runs in float32, so a column beyond this size, or its inverse, is brought near 1.
 LARGEST_PLAIN = 1e4
+FLOAT_DECADES = 8
 # Of the candidates, this many are checked while breeding; all are checked at the end.
 WATCHED_CANDIDATES = 256
 # An offset below this share of the target is rounding, which an exact law should not show.
@@ -52,7 +53,10 @@ class Table:
             watched += [problem.candidates[:, some], _extremes(problem.candidates)]
         values = np.hstack([values, *watched])
         y, weights = (np.pad(each, (0, values.shape[1] - len(rows))) for each in (y, weights))
-        return self._judge(core.Judge, values, y, weights, self._breeding.guarded)
+        # Numbers that were not brought near 1 may not fit into float32.
+        sizes = _decades(np.vstack([values * self._factors[:, None], y * self._y_factor]))
+        kind = core.PreciseJudge if np.abs(np.log10(sizes)).max() > FLOAT_DECADES else core.Judge
+        return self._judge(kind, values, y, weights, self._breeding.guarded)
 
     def precise_judge(self) -> "core.Judge":
         problem = self._problem

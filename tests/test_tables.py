@@ -252,3 +252,9 @@ def test_numbers_survive_writing_and_reading_exactly(tmp_path_factory, values):
 def test_real_tables_agree_with_pandas(data_dir, name, separator, labelled):
     theirs = pd.read_csv(data_dir / name, sep=separator, index_col=0 if labelled else None)
     pd.testing.assert_frame_equal(read_table(data_dir / name), theirs, check_dtype=False)
+
+
+def test_a_long_run_of_digits_in_a_word_stays_text(tmp_path):
+    word, path = "1" * 100_000 + "x", tmp_path / "table.csv"
+    path.write_text(f"name,a,b\n{word},1.5,2\nNaCl,2.5,3\n")
+    assert read_table(path).index.tolist() == [word, "NaCl"]

@@ -12,7 +12,8 @@ import pandas as pd
 _GAPS = frozenset(
     {"", "-", "–", "—", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "None"}
 )
-_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
+# Possessive, or a long run of digits before a letter would be tried in every division.
+_NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.I)
 _SPELLINGS = str.maketrans("−–Dd", "--ee")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 # Thousands marks, percentages and uncertainties: meant as numbers, but not safe to read as such.

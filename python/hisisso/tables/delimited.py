@@ -39,7 +39,8 @@ def read_delimited(
 def _split(path: Path, lines: list[str], header_row: int | None, decimal: str | None) -> Grid:
     top = lines[: (header_row or 0) + HEAD_ROWS]
     present = [sign for sign in _SEPARATORS if any(sign in line for line in top)] or [","]
-    separator = max([*present, " "], key=lambda sign: _agreement(top, sign, header_row))
+    tried = dict.fromkeys([*present, " "])
+    separator = max(tried, key=lambda sign: _agreement(top, sign, header_row))
     head = _head(top, separator)
     header = layout.require_header_row(path, head, header_row)
     records = _records(lines, separator)

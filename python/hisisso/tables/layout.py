@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -14,6 +14,8 @@ from .cells import looks_numeric, to_text
 
 HEAD_ROWS = 100
 _COLUMNS_LOOKED_AT = 50
+# Under a wrong separator, a wide table's whole line is one cell, which is not worth reading.
+_LONGEST_NUMBER = 400
 _WIDE_BRACKETS = str.maketrans({"（": " (", "）": ")"})
 
 Rows = Sequence[Sequence[str]]
@@ -38,13 +40,13 @@ def filled_width(row: Sequence[str]) -> int:
 def usual_width(rows: Rows) -> int:
     """The commonest number of cells among rows with numbers, or else among all that are filled."""
     filled = [row for row in reversed(rows) if filled_width(row)]
-    widths = Counter(map(len, [row for row in filled if _count_numbers(row)] or filled))
+    widths = Counter(map(len, [row for row in filled if any(_numeric(row))] or filled))
     return max(widths, key=widths.__getitem__, default=0)
 
 
 def first_data_row(rows: Rows) -> int | None:
     """The position of the first row that holds about as many numbers as those below."""
-    counts = [_count_numbers(row) for row in rows]
+    counts = [sum(_numeric(row)) for row in rows]
     if not any(counts):
         return None
     usual, width = median(count for count in counts if count), usual_width(rows)
@@ -101,8 +103,9 @@ def skipped_notice(rows: Rows, header: int) -> tuple[str, ...]:
     return (notice,) if skipped else ()
 
 
-def _count_numbers(row: Sequence[str]) -> int:
-    return sum(map(looks_numeric, row[:: 1 + len(row) // _COLUMNS_LOOKED_AT]))
+def _numeric(row: Sequence[str]) -> Iterator[bool]:
+    sample = row[:: 1 + len(row) // _COLUMNS_LOOKED_AT]
+    return (len(cell) <= _LONGEST_NUMBER and looks_numeric(cell) for cell in sample)
 
 
 def _is_remark(row: Sequence[str]) -> bool:

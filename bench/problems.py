@@ -79,3 +79,13 @@ def markdown(rows):
     table = table.map(lambda x: f"{x:.3g}" if isinstance(x, float) else str(x))
     lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def tolerance_factor():
+    """Radii, their ratios and oxidation states; the class; the published training rows; and τ's
+    own predictions (Bartel et al., Sci. Adv. 2019)."""
+    table = hs.read_table(data_folder() / "tolerance_factor" / "TableS1.csv")
+    radii = {site: table[f"r{site} (Ang)"] for site in "ABX"}
+    ratios = {f"r{a}/r{b}": radii[a] / radii[b] for a, b in ("AB", "BX", "AX")}
+    X = table[["nA", "nB", "nX", *(radius.name for radius in radii.values())]].assign(**ratios)
+    return X, table["exp_label"].astype(int), table["is_train"] == 1, table["tau_pred"]

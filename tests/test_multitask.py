@@ -124,3 +124,11 @@ def test_a_task_with_too_few_rows_is_named(table, y):
     table.loc[:1, "kind"] = "rare"
     with pytest.raises(InputError, match="needs at least 4 rows, but the task 'rare' has 2"):
         SISSORegressor(task="kind").fit(table, y)
+
+
+@pytest.mark.parametrize("search", ["refined", "classic"])
+def test_a_target_in_a_tiny_unit_counts_as_much_as_the_others(search):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (60, 4)), columns=list("abcd"))
+    y = pd.DataFrame({"E (eV)": X.a * X.b, "r (m)": 1e-10 * X.c / X.d})
+    model = SISSORegressor(2, 1, search=search).fit(X, y).model_
+    np.testing.assert_allclose(model.predict(X), y, rtol=1e-9)

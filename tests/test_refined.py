@@ -105,3 +105,19 @@ def test_the_held_out_error_equals_refitting_without_each_row(monkeypatch):
     without = [oracles.Rows(20, weights=rows.weights * (np.arange(20) != i)) for i in range(20)]
     misses = np.array([oracles.least_squares(X, y, rest)[i] for i, rest in enumerate(without)])
     assert seen[-1] == pytest.approx(np.sqrt(np.average(misses**2, weights=rows.weights)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_exact_law_keeps_no_term_that_it_does_not_need(seed):
+    X = np.random.default_rng(seed).uniform(1, 3, (150, 6))
+    y = X[:, 0] * X[:, 1] + 3 * np.sqrt(X[:, 2]) / X[:, 3]
+    fitted = SISSORegressor(dimension=5).fit(X, y)
+    assert fitted.model_.dimension == fitted.models_["dimension"].max() == 2
+    np.testing.assert_allclose(fitted.predict(X), y, rtol=1e-9)
+
+
+def test_a_column_with_a_long_tail_is_not_refused_as_a_spike():
+    random = np.random.default_rng(0)
+    X = random.lognormal(0, 0.6, (200, 5))
+    y = X[:, 2] / X[:, 2].std() + 2 * random.normal(size=200)
+    assert SISSORegressor(1, 0).fit(X, y).model_.columns == ("x2",)

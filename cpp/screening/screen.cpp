@@ -10,6 +10,8 @@ namespace {
 constexpr double kIdentityGrid = 0x1p-20;
 // A squared deviation, in variances, that is no sign of a spike however few the rows.
 constexpr double kUsualDeviation = 12;
+// A primary feature was not picked from millions to suit a few rows, so its tail may be longer.
+constexpr double kColumnShare = 0.25;
 
 const Projection* sievable(const Criterion& criterion) {
   const auto* projection = dynamic_cast<const Projection*>(&criterion);
@@ -100,13 +102,12 @@ bool Screen::selectable(const Node& node) const {
 
 // Whether a row lies so many standard deviations out that, at equal weights, it would hold too
 // large a share of the variance.
-bool Screen::spiky(const double* descriptor) const {
-  if (options_.max_row_share >= 1) return false;
+bool Screen::spiky(const double* descriptor, double share) const {
+  if (share >= 1) return false;
   const Samples& samples = space_.samples();
   for (const auto& [start, count, padded] : samples.tasks()) {
     const double* root = samples.root() + start;
-    const Doubles limit =
-        std::max(options_.max_row_share * count, kUsualDeviation) / dot(root, root, padded);
+    const Doubles limit = std::max(share * count, kUsualDeviation) / dot(root, root, padded);
     Doubles beyond = 0.0;
     for (Index i = 0; i < padded; i += Doubles::kWidth) {
       const Doubles x = Doubles::load(descriptor + start + i), w = Doubles::load(root + i);
@@ -146,8 +147,8 @@ void Screen::consider(Recipe recipe, Worker& worker) {
   criterion_->losses(descriptor, worker.spreads.data(), worker.losses.data(), worker.work);
   const auto misses = [](double loss, const List& list) { return loss > list.loss_bar(); };
   if (std::ranges::equal(worker.losses, lists_, misses)) return;
-  // The user's own columns, and refed models, are always on offer.
-  if (recipe.op != Op::Column && spiky(descriptor)) return;
+  const double share = std::max(options_.max_row_share, recipe.op == Op::Column ? kColumnShare : 0);
+  if (spiky(descriptor, share)) return;
 
   const Index key = identity(descriptor);
   if (excluded_.contains(key)) return;

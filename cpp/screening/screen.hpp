@@ -46,7 +46,7 @@ class Screen : public Job {
   void run_tile(const Tile& tile, Worker& worker);
   void consider(Recipe recipe, Worker& worker);
   bool selectable(const Node& node) const;
-  bool spiky(const double* descriptor) const;
+  bool spiky(const double* descriptor, double share) const;
   Index identity(const double* descriptor) const;
 
   const Space& space_;

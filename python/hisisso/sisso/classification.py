@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 
 from .._engine import core
 from ..model import Heads, Model
-from .refined import POLICY
 from .search import Pool, Search, Subset
 from .space import as_array, task_codes
+from .steps import Guard
+
+# Looser than a regression's guard: a row far on its own side of a boundary does no harm.
+TAME = Guard(allow_poles=False, max_row_share=0.25)
+MAX_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,29 @@ class Classification:
             count,
             directions=directions,
             excluded=excluded,
-            guard=POLICY.tame,
+            guard=TAME,
         )[0]
 
     def best_subsets(self, pool: Pool) -> list[Subset]:
         arguments = (self._labels, self._margin, self._by_overlap)
         return self.search.best_subsets("separating_subsets", arguments, pool)
+
+    def replace(self, best: list[Subset]) -> list[Subset]:
+        """Offer what the leader, and the leader less each term, leave mixed, while that helps."""
+        share = max(2, self.search.settings.n_select[self.search.dimension - 1] // 2)
+        for _ in range(MAX_ROUNDS if self.search.dimension > 1 else 0):
+            leader = best[0]
+            if self.is_exact(leader):
+                break
+            finalists = best[: self.search.settings.n_residuals]
+            pool = {key: term for subset in finalists for key, term in subset.terms.items()}
+            for dropped in (*leader.terms, None):
+                rest = {key: term for key, term in leader.terms.items() if key != dropped}
+                pool |= self.correlated([Subset(1.0, rest)], share, excluded=pool)
+            best = self.best_subsets(pool)
+            if best[0].loss >= leader.loss:
+                break
+        return best
 
     def is_exact(self, subset: Subset) -> bool:
         _, errors, overlap = self.scored_model(subset)

@@ -29,7 +29,8 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     ----------
     search : "refined" or "classic"
         "classic" minimises the rows inside the convex hull of another class. That is a poor guide
-        where classes truly mix, so "refined" minimises the boundary's own errors.
+        where classes truly mix, so "refined" minimises the boundary's own errors, and replaces
+        terms while that helps.
     margin : float
         A row this near a hull, in the descriptors' own units, counts as inside it. Rows within a
         millionth of a standard deviation always do.
@@ -118,7 +119,8 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         return Classification(search, self.margin)
 
     def _dimensions(self, objective: Classification) -> Iterator[list[Subset]]:
-        return classic_search(objective)
+        dimensions = classic_search(objective)
+        return dimensions if self.search == "classic" else map(objective.replace, dimensions)
 
     def _tabulate(self, objective: Classification, subsets: list[Subset]) -> pd.DataFrame:
         return models_table(map(objective.scored_model, subsets), ("errors", "overlap"))

@@ -62,7 +62,7 @@ class SISSOEstimator(SymbolicEstimator):
             stops_at_noise = finished and settings.ranking.stop == "noise"
             if stops_at_noise and not objective.beats_chance(best[0], finished[-1][0]):
                 return
-            finished.append(best[: settings.ranking.n_models])
+            finished[len(best[0].terms) - 1 :] = [best[: settings.ranking.n_models]]
             if objective.is_exact(best[0]):
                 return
         if not finished:

@@ -84,16 +84,28 @@ class _Refiner:
                 break
         return best
 
+    def shortened(self, best: list[Subset]) -> list[Subset]:
+        """An exact model with as few terms as can be found: a law often shows itself only once
+        further terms have absorbed what hid it. One term was searched exhaustively already."""
+        while len(terms := best[0].terms) > 2:
+            self.search.dimension = len(terms) - 1
+            count = self.search.settings.n_select[len(terms) - 2]
+            shorter = self.replace(self.regression.best_subsets(terms), terms, count, UNGUARDED)
+            if not self.regression.is_exact(shorter[0]):
+                break
+            best = shorter
+        return best
+
 
 def refined_search(regression: Regression) -> Iterator[list[Subset]]:
-    """The best models of one term, then of two, and so on."""
+    """The best models of one term, then of two, and so on. An exact last one may have fewer."""
     search, refiner = regression.search, _Refiner(regression)
     terms: Pool = {}
     for search.dimension, sizes in enumerate(search.settings.subspaces, 1):
         if not (best := refiner.extend(terms, sizes)):
             return
         terms = best[0].terms
-        yield best
+        yield refiner.shortened(best) if regression.is_exact(best[0]) else best
 
 
 def _first(pool: Pool, count: int) -> Pool:

@@ -39,6 +39,13 @@ class Regression:
         task_weights = np.bincount(self._tasks, self._weights)
         equal = self._ranking.task_weighting == "equal"
         emphasis = 1 / (task_weights * len(task_weights)) if equal else np.ones_like(task_weights)
+        # Errors in different units add up only as shares of each target's own spread.
+        self._relative = np.ones_like(task_weights)
+        if len(set(problem.task_units)) > 1 and not search.settings.log_link:
+            means = np.bincount(self._tasks, self._weights * linked) / task_weights
+            squares = np.bincount(self._tasks, self._weights * (linked - means[self._tasks]) ** 2)
+            self._relative = np.sqrt(task_weights / squares)
+        emphasis = emphasis * self._relative**2
         self._shares = self._weights * emphasis[self._tasks]
         self._emphasised = self._y * np.sqrt(emphasis)[self._tasks]
         self._fits: dict[tuple[Recipe, ...], Fit] = {}
@@ -55,6 +62,7 @@ class Regression:
     def correlated(self, previous: list[Subset], count: int, excluded: Pool) -> Pool:
         """The expressions that correlate best with a residual of any of the `previous` models."""
         residuals = np.array([self.fit(subset.terms).residuals for subset in previous])
+        residuals *= self._relative[self._tasks]
         if self._ranking.task_score == "mean":
             for residual in residuals:
                 norms = np.sqrt(np.bincount(self._tasks, self._weights * residual**2))
@@ -94,7 +102,9 @@ class Regression:
         def error_without_row(model: Subset) -> float:
             fit = self.fit(model.terms)
             squares = self._shares * fit.residuals**2
-            return math.sqrt(max(squares.sum() - squares[row] / max(1 - fit.leverages[row], 1e-12), 0))
+            return math.sqrt(
+                max(squares.sum() - squares[row] / max(1 - fit.leverages[row], 1e-12), 0)
+            )
 
         return all(
             error(subset) < ratio * error(other)

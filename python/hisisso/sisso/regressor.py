@@ -70,7 +70,8 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         The best model of the highest dimension, or of the lowest whose fit is exact to rounding.
     models_ : DataFrame
         The best models of each dimension: dimension, rank, rmse, max_error, complexity, formula and
-        model. Power laws are ranked by a further column, log_rmse.
+        model. Power laws are ranked by a further column, log_rmse. For several targets in
+        different units, rmse is relative to each one's standard deviation.
     stats_ : SearchStats
         Expressions screened, subsets tried and seconds per stage.
     """

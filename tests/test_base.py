@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import ClassifierMixin
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from hisisso import HisissoWarning, InputError, Model, Unit
-from hisisso.base import SymbolicEstimator, SymbolicRegressor, models_table
+from hisisso import HisissoWarning, InputError, Model, Unit, read_table
+from hisisso.estimation.base import SymbolicEstimator, SymbolicRegressor, models_table
 from hisisso.model.graph import apply
 
 
@@ -202,3 +203,36 @@ def test_models_are_ranked_within_their_dimension(table, y):
     listed = models_table((model, 0.1, 0.2) for model in models)
     assert listed[["dimension", "rank"]].to_numpy().tolist() == [[1, 1], [1, 2], [2, 1]]
     assert listed["model"].tolist() == models
+
+
+@pytest.mark.parametrize("estimator", [Linear(), make_pipeline(Linear())])
+def test_a_notice_points_at_the_callers_line(table, y, estimator):
+    with pytest.warns(HisissoWarning, match="Constant") as caught:
+        estimator.fit(table.assign(T=300), y)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("target", ["a", "b"])
+def test_a_bad_cell_names_its_file(tmp_path, target):
+    (tmp_path / "t.csv").write_text("id,a,b\np,1.5,2\nq,oops,3\nr,2.5,7\ns,4,1\n")
+    X = read_table(tmp_path / "t.csv")
+    y = X.pop(target)
+    with pytest.raises(InputError, match=r"Row 'q', column 'a' holds 'oops'.*t\.csv"):
+        Linear().fit(X, y)
+
+
+def test_names_in_place_of_data_are_explained(table, y):
+    with pytest.raises(InputError, match=r"X\.pop\('E \(eV\)'\)"):
+        Linear().fit(table, "E")
+    with pytest.raises(InputError, match="read_table"):
+        Linear().fit("t.csv", y)
+
+
+def test_a_name_like_no_other_lists_the_columns(table, y):
+    with pytest.raises(InputError, match="The columns are: r, E, Z"):
+        Linear(features=["volume"]).fit(table, y)
+
+
+def test_one_row_can_be_predicted_from_a_dict(table, y):
+    fitted = Linear().fit(table, y)
+    assert fitted.predict(table.iloc[0].to_dict()) == fitted.predict(table)[:1]

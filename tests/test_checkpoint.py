@@ -8,8 +8,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.preprocessing import FunctionTransformer
 
 from hisisso import InputError, Model, Unit
-from hisisso.checkpoint import Checkpoint, fingerprint
 from hisisso.model.graph import apply, column, named
+from hisisso.running.checkpoint import Checkpoint, fingerprint
 
 
 def test_entries_come_back_exactly(tmp_path):

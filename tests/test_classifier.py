@@ -364,3 +364,10 @@ def test_bad_input_is_named(table, settings, y, message):
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_the_reference_class_prints_as_zero():
+    X = np.random.default_rng(0).uniform(1, 2, (40, 2))
+    model = SISSOClassifier(dimension=1, rung=1).fit(X, X[:, 0] > X[:, 1]).model_
+    assert "score of False = 0\n" in str(model)
+    assert model.formula.startswith("False: 0; True: ")

@@ -174,3 +174,44 @@ def test_run_takes_overrides_and_the_refined_search(command, table, tmp_path):
     assert "--set nsample=" in command("run SISSO.in -o out").err
     assert rmse(command("run SISSO.in -o out --set nsample=40 --search refined").out) < 1e-9
     assert rmse(command("predict out/model.json train.dat").err) < 1e-9
+
+
+def test_an_exact_law_shows_no_rounding_offset(command):
+    assert re.search(r"U \[eV\] = [\d.]+ \[eV\] \* U_1a/U_1b\n", command("demo").out)
+
+
+def test_stages_can_be_left_to_validation(command, table):
+    done = command(f"fit t.csv -t E -x leak {QUICK} --stages auto")
+    assert re.search(r"stage +dimension", done.out)
+    assert rmse(done.out) < 1e-9
+    refused = command("fit t.csv -t E --stages many")
+    assert refused.code == 2
+    assert "'auto'" in refused.err
+
+
+def test_a_long_formula_is_left_in_its_file(command, table, monkeypatch):
+    monkeypatch.setattr("hisisso.cli.report._MOST_LINES", 1)
+    line = "fit t.csv -t E -x leak --rung 1 --dimension 1 --stages 5 --operators div"
+    assert "where" in command(line).out
+    saved = command(f"{line} -o m.json").out
+    assert "where" not in saved
+    assert "hisisso.load" in saved
+
+
+def test_the_genetic_front_marks_the_model_that_is_printed(command, table):
+    done = command("fit t.csv -t E -f x,w --method genetic --generations 5 --population-size 100")
+    (row,) = [line for line in done.out.splitlines() if "chosen" in line]
+    assert float(row.split()[0]) == rmse(done.out)
+
+
+@pytest.mark.parametrize(
+    ("line", "label"),
+    [("fit --stages 2", "stage-1, dimension 1: screening"), ("validate --folds 2", "of 12 fits")],
+)
+def test_a_log_gets_progress_in_plain_lines(command, table, monkeypatch, line, label):
+    line = f"{line} t.csv -t E -x leak {QUICK}"
+    assert command(line).err == ""
+    monkeypatch.setattr("hisisso.running.progress.LOG_SECONDS", 0.0)
+    log = command(line).err
+    assert re.search(rf"{label} +\d+%, 00:\d\d spent, \S+ left\n", log)
+    assert "\r" not in log

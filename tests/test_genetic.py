@@ -435,7 +435,6 @@ def test_noise_gives_no_long_formula(table):
     assert small().fit(table, noise).model_.complexity <= 2
 
 
-@pytest.mark.filterwarnings("ignore:The table mixes")
 def test_slacks_column_is_rediscovered(data_dir):
     data = datasets.load_thermal_conductivity()
     column = data.extras["kappa_Slack (W/(m K))"]
@@ -497,7 +496,7 @@ def test_saving_and_pickling(table, y, tmp_path):
 INTERRUPTED = """
 import searches
 from hisisso import GeneticRegressor
-from hisisso._progress import Progress
+from hisisso.running.progress import Progress
 
 def show(self, share, label):
     if label == "generation 5":

@@ -254,3 +254,9 @@ def test_each_stage_has_its_own_checkpoint(table, rough, tmp_path):
 def test_bad_settings_are_named(properties, settings, message):
     with pytest.raises(InputError, match=message):
         HierarchicalRegressor(**{"estimator": stage()} | settings).fit(*properties)
+
+
+def test_a_grid_search_reaches_the_default_stage(table, rough):
+    search = GridSearchCV(HierarchicalRegressor(), {"estimator__dimension": [1, 2]}, cv=2)
+    best = search.fit(table, rough).best_estimator_
+    assert (best.estimator.rung, best.model_.dimension) == (1, 2)

@@ -76,6 +76,14 @@ def test_a_refusal_names_the_setting_and_the_limit(nothing_runs, settings, messa
         estimator.fit(*generated(features=8))
 
 
+def test_an_unfinished_survey_gives_lower_bounds():
+    X, y = generated(features=8)
+    for estimator in (hs.SISSORegressor(rung=5), hs.HierarchicalRegressor(regressor(rung=5))):
+        text = str(estimator.plan(X, y))
+        assert re.search(r"expressions +more than.*memory +more than [\d.]+ [TP]B", text, re.S)
+    assert "more than" not in str(hs.SISSORegressor(rung=3).plan(X, y))
+
+
 def test_a_wide_table_is_refused_at_rung_two(nothing_runs, data_dir):
     X = hs.read_table(data_dir / "wide_redox" / "train.dat")
     y = X.pop("Target")

@@ -121,5 +121,20 @@ def test_mixed_scales():
     assert mixed_scales(map(Unit.parse, ["eV", "AA", "Å", "eV_IP"])) == []
 
 
+@pytest.mark.parametrize(
+    ("texts", "mixed"),
+    [
+        (["AA", "g/cm^3", "km/s", "W/(m K)", "GPa", "K"], []),
+        (["AA", "km/s", "ps"], ["length", "time"]),
+        (["AA", "km/s", "s"], ["length"]),
+        (["AA", "nm^3"], ["length"]),
+        (["eV", "kJ/mol", "AA", "g/cm^3"], ["energy"]),
+    ],
+)
+def test_scales_are_mixed_only_where_a_sum_is_lost(texts, mixed):
+    notices = mixed_scales(map(Unit.parse, texts))
+    assert [notice.partition(".")[0].split()[-1] for notice in notices] == mixed
+
+
 def test_latex():
     assert Unit.parse("wt%/s^(1/2)").latex() == r"\mathrm{wt\%}\,\mathrm{s}^{-1/2}"

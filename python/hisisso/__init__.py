@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Breeding": "genetic",
-    "Domain": "domain",
+    "Domain": "candidates.domain",
     "EnsembleRegressor": "ensemble",
     "FormulaRegressor": "formula",
     "GeneticRegressor": "genetic",
@@ -37,7 +37,7 @@ _MODULES = ("baselines", "candidates", "datasets", "jobs", "plots", "validation"
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
-    from .domain import Domain as Domain
+    from .candidates.domain import Domain as Domain
     from .ensemble import EnsembleRegressor as EnsembleRegressor
     from .errors import HisissoWarning as HisissoWarning
     from .errors import InputError as InputError

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .errors import InputError, suggest
+from .errors import InputError, abridged, suggest
 from .model.inputs import as_numbers, row_name
 from .units import split_header
 
@@ -48,10 +48,8 @@ class Columns:
         if isinstance(key, Integral) and 0 <= key < len(self.names):
             key = self.headers[key]
         if not isinstance(key, str) or key not in self._positions:
-            raise InputError(
-                f"{role}{': there' if role else 'There'} is no column {key!r}."
-                + suggest(key, self.names)
-            )
+            hint = suggest(key, self.names) or f" The columns are: {abridged(self.names)}."
+            raise InputError(f"{role}{': there' if role else 'There'} is no column {key!r}.{hint}")
         position = self._positions[key]
         name = self.names[position]
         if self._counts[name] > 1:

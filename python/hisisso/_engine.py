@@ -33,6 +33,7 @@ else:
     core = importlib.import_module(f"hisisso._core_{LEVEL}")
 
 OPERATORS = {operator.name: operator for operator in core.operators()}
+OPERATOR_NAMES = {operator.code: name for name, operator in OPERATORS.items()}
 
 _CORES: int = joblib.cpu_count()
 _IMPORTING_PROCESS = os.getpid()
@@ -51,4 +52,4 @@ def resolve_threads(n_jobs: int | None) -> int:
     return max(1, allowed + 1 + int(n_jobs or -1))
 
 
-__all__ = ["LEVEL", "OPERATORS", "available_levels", "core", "resolve_threads"]
+__all__ = ["LEVEL", "OPERATORS", "OPERATOR_NAMES", "available_levels", "core", "resolve_threads"]

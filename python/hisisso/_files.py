@@ -1,8 +1,12 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writing files: a crash never leaves half of one, and a bad place is refused before long work."""
 
 import os
 import uuid
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
+
+from .errors import InputError
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
@@ -19,3 +23,21 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or if that is taken the first free one of name-2, name-3 and so on."""
+    names = (path if n == 1 else path.with_stem(f"{path.stem}-{n}") for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def check_destination(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a path that is one of `inputs`, is no plain file, or cannot be written."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input, and would be overwritten. Name another file.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")

@@ -2,8 +2,13 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+import inspect
+import warnings
+from collections.abc import Iterable, Sequence
 from types import ModuleType
+
+# A warning skips these packages' frames, such as those of a pipeline or a grid search.
+_LIBRARIES = ("hisisso", "sklearn", "joblib", "contextlib")
 
 
 class InputError(ValueError):
@@ -16,6 +21,20 @@ class HisissoWarning(UserWarning):
 
 class UndefinedWarning(HisissoWarning):
     """A formula has no value on some rows, which are predicted as NaN."""
+
+
+def notify(message: str, category: type[Warning] = HisissoWarning) -> None:
+    """Warn at the line of the user's own code that led here."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def abridged(names: Sequence[str], limit: int = 12) -> str:
+    """Names on one line, the first few if there are many."""
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

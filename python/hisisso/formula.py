@@ -1,21 +1,20 @@
 """Fitting the constants of a formula that the user types."""
 
 import math
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 from ._columns import Columns
-from ._intake import Intake
-from .base import SymbolicRegressor, models_table
-from .errors import HisissoWarning, InputError
+from .errors import InputError, notify
+from .estimation.base import SymbolicRegressor, models_table
+from .estimation.intake import Intake
+from .estimation.problem import Problem
 from .model import Model
 from .model.fitting import fit_constants
 from .model.graph import Expr, column, columns_of, constant, substitute, walk
 from .model.parser import parse
-from .problem import Problem
 
 
 class FormulaRegressor(SymbolicRegressor):
@@ -75,19 +74,17 @@ class FormulaRegressor(SymbolicRegressor):
         formula = _read(self.formula, starts, problem.table, primaries)
         if len(problem.y) < len(starts):
             raise InputError(f"{len(starts)} constants cannot be fitted to {len(problem.y)} rows.")
-        names = columns_of([formula])
-        values = problem.table.numbers(names).take(problem.rows, axis=1)
-        columns = dict(zip(names, values, strict=True))
+        columns = problem.columns(columns_of([formula]))
         _check_defined(formula, columns, problem)
         fit = fit_constants(formula, list(starts.values()), columns, problem.y, problem.weights)
         if not fit.converged:
             notice = "The fit of the constants did not converge. Try other starting values."
-            warnings.warn(notice, HisissoWarning, stacklevel=4)
+            notify(notice)
         self.constants_ = dict(zip(starts, fit.values.tolist(), strict=True))
         fitted = {starts[name]: constant(x, name=name) for name, x in self.constants_.items()}
         result = substitute([formula], fitted)
         self.model_ = Model(result, [1.0], None, target=problem.target, unit=problem.unit)
-        self.models_ = models_table([(self.model_, *problem.errors(problem.evaluate(result)[0]))])
+        self.models_ = models_table([(self.model_, *problem.errors_of(self.model_))])
         self.stats_ = FormulaStats(fit.converged)
 
     def __sklearn_tags__(self) -> Any:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._predictions import header_of
 from .errors import InputError
 from .model import Model
 from .model.inputs import read_samples
+from .model.scoring import header_of
 
 
 def key_parameters(source: Any, X: Any) -> pd.DataFrame:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
+import numpy as np
+
 from ._labels import latex_label
 from .errors import InputError
 
@@ -176,15 +178,26 @@ def split_header(header: str) -> tuple[str, str | None]:
 
 
 def mixed_scales(units: Iterable[Unit | None]) -> list[str]:
-    """A notice for each kind of quantity that `units` measure on more than one scale."""
-    symbols = {symbol for unit in units if unit for symbol, _ in unit.exponents}
+    """A notice for each kind of quantity whose several scales keep `units` from being added.
+
+    Å with nm^3 is such a case. Å with km/s is none, unless a time could cancel the seconds.
+    """
+    powers = [dict(unit.exponents) for unit in set(units) if unit]
+    symbols = {symbol for unit in powers for symbol in unit}
     used = {kind: [s for s in scale if s in symbols] for kind, scale in _SCALES.items()}
     return [
         f"The table mixes {scale[0]} with {' and '.join(scale[1:])} for {kind}. Units are never "
         "converted, so columns on different scales are not added or subtracted."
         for kind, scale in used.items()
         if len(scale) > 1
+        and _rank(powers, [*used.values(), *([s] for s in scale)]) > _rank(powers, used.values())
     ]
+
+
+def _rank(powers: list[dict[str, Fraction]], bases: Iterable[list[str]]) -> int:
+    """How many of these units are independent, if the symbols of each base count as one."""
+    exponents = [[sum(unit.get(s, 0) for s in base) for unit in powers] for base in bases]
+    return int(np.linalg.matrix_rank(np.array(exponents, dtype=float)))
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._columns import Columns, headers_of
-from .._intake import Intake, as_table, read_weights, target_table, without_target
+from ..estimation.arguments import as_table, read_weights, target_table, without_target
+from ..estimation.intake import Intake
 
 Array = NDArray[np.float64]
 

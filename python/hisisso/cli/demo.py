@@ -15,7 +15,7 @@ _LAW = "U = -25.2*q_A*q_B/(r_A + r_B)"
 def demo() -> None:
     """Recover a planted law from a generated table, offline."""
     from .. import HierarchicalRegressor, SISSORegressor
-    from .._predictions import predict_table
+    from ..model.scoring import predict_table
     from .report import show_errors
 
     table = _generated_crystals()

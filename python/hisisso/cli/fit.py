@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._destinations import check_destination, unused_path
+from .._files import check_destination, unused_path
 from . import terminal
 from .options import ColumnOptions, FileOptions, SearchOptions, TablePath
 from .resources import ResourceOptions
@@ -35,8 +35,7 @@ def fit(
         if output:
             check_destination(output, [table])
         training = read_training(table, file, columns, search.method)
-        verbose = terminal.wants_progress()
-        estimator = make_estimator(search, training, verbose, resources.limits() | session)
+        estimator = make_estimator(search, training, resources.limits() | session, verbose=True)
         try:
             estimator.fit(training.X, training.y)
         except KeyboardInterrupt:
@@ -54,15 +53,13 @@ def _beside_earlier(output: Path) -> Path:
 
 
 def _report(estimator: Any, training: "Training", output: Path | None) -> None:
-    from .._predictions import predict_table
-    from .report import show_best, show_errors
+    from ..model.scoring import predict_table
+    from .report import show_errors, show_result
 
     model = estimator.model_
     if output:
         model.save(output)
-    show_best(estimator.models_)
-    terminal.show(model)
-    terminal.show()
+    show_result(estimator, saved=output is not None)
     predicted = predict_table(model, training.X)
     for target, (_, values) in zip(training.targets, predicted.items(), strict=True):
         show_errors("Training error", model, training.table.frame[target], values)

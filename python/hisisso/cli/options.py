@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from ..errors import InputError
 
@@ -36,6 +36,14 @@ def _name(*flags: str, help: str) -> Any:
 
 def _count(*flags: str, help: str, least: int = 1) -> Any:
     return Option(*flags, metavar="N", min=least, help=help)
+
+
+def _stages(given: str | int) -> str | int:
+    if given == "auto":
+        return given
+    if not str(given).isdecimal() or int(given) < 1:
+        raise BadParameter(f"{given!r} is neither 'auto' nor a whole number of at least 1.")
+    return int(given)
 
 
 TablePath = Annotated[
@@ -136,7 +144,13 @@ class SearchOptions:
         Method, Option(help="SISSO regression, genetic programming or SISSO classification.")
     ] = Method.sisso
     stages: Annotated[
-        int, _count(help="Stages of hierarchical SISSO; each builds on the formula before it.")
+        Any,
+        Option(
+            metavar="N|auto",
+            parser=_stages,
+            help="Stages of hierarchical SISSO; each builds on the formula before it. auto adds "
+            "them while validation improves: more accurate, but often too long to read.",
+        ),
     ] = 1
     rung: Annotated[
         int | None, _count(least=0, help="A descriptor's depth. [default: 2, or 1 with stages]")

@@ -85,7 +85,7 @@ def _table_plan(
     if search.method == Method.genetic:
         raise InputError("Only SISSO has a plan. Bound a genetic search with --max-time.")
     training = read_training(path, file, columns, search.method)
-    planned: Plan = make_estimator(search, training, False, limits).plan(training.X, training.y)
+    planned: Plan = make_estimator(search, training, limits).plan(training.X, training.y)
     return planned
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .._destinations import check_destination
+from .._files import check_destination
 from ..errors import InputError
 from . import terminal
 from .options import FileOptions, TablePath
@@ -33,8 +33,8 @@ def predict(
     The table needs only the columns that the formula uses, in any order. If it has the target
     too, the error is reported. Without --output, the predictions are printed as CSV.
     """
-    from .._predictions import predict_table, targets_of
     from ..model import load
+    from ..model.scoring import predict_table, targets_of
     from ..tables.write import to_csv, write_table
 
     if output:
@@ -69,8 +69,8 @@ def _report_error(
 ) -> None:
     """The predictions stand whatever is wrong with the known values, so that is only noted."""
     from .._columns import Columns
-    from .._predictions import classifies
     from ..model.inputs import read_samples
+    from ..model.scoring import classifies
     from .report import show_errors
 
     if name not in Columns(table.frame):

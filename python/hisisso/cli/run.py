@@ -56,7 +56,7 @@ def open_job(
     from ..jobs import read_job
 
     job = read_job(path, assignments(overrides, "--set"))
-    job.estimator.set_params(search=str(search), n_jobs=n_jobs, verbose=terminal.wants_progress())
+    job.estimator.set_params(search=str(search), n_jobs=n_jobs, verbose=True)
     apply_resources(job.estimator, resources)
     features = job.X.shape[1] - (job.estimator.task is not None)
     terminal.show(f"{job.y.name}: {len(job.X):,} rows, {features:,} features, {search} search\n")
@@ -64,13 +64,11 @@ def open_job(
 
 
 def _report(job: "Job", ending: str) -> None:
-    from .._predictions import predict_table
-    from .report import show_best, show_errors
+    from ..model.scoring import predict_table
+    from .report import show_errors, show_result
 
     model = job.estimator.model_
-    show_best(job.estimator.models_)
-    terminal.show(model)
-    terminal.show()
+    show_result(job.estimator, saved=True)
     for title, X, y in (("Training error", job.X, job.y), ("Test error", job.X_test, job.y_test)):
         if y is not None:
             show_errors(title, model, y, predict_table(model, X).iloc[:, 0])

@@ -4,8 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_NAMES_SHOWN = 12
 _OPEN_MPI = "OMPI_COMM_WORLD_SIZE"
 
 
@@ -46,12 +44,6 @@ def show_frame(frame: "pd.DataFrame") -> None:
     show_table([str(header) for header in frame.columns], frame.itertuples(index=False))
 
 
-def listed(names: Sequence[str]) -> str:
-    """Names on one line, the first few if there are many."""
-    rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + rest
-
-
 def show_error(error: Exception) -> None:
     """Print an error's cause, without a traceback."""
     message = str(error)
@@ -72,23 +64,6 @@ def warning_printer() -> Callable[..., None]:
             show(f"Note: {message}", "yellow", aside=True)
 
     return show_warning
-
-
-def wants_progress() -> bool:
-    """Whether somebody is watching."""
-    return sys.stderr.isatty()
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A function of the steps done and their total, which draws a bar on a terminal."""
-    from rich.progress import Progress
-
-    with Progress(
-        console=_console(aside=True), transient=True, disable=not wants_progress()
-    ) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _console(aside: bool = False) -> "Console":

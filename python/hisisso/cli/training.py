@@ -11,8 +11,8 @@ import pandas as pd
 import hisisso
 
 from .._columns import Columns
-from .._intake import Intake
-from ..errors import InputError
+from ..errors import InputError, abridged
+from ..estimation.intake import Intake
 from ..tables import Table
 from ..tables.cells import is_text
 from . import terminal
@@ -67,14 +67,12 @@ def read_training(
 
 
 def make_estimator(
-    options: SearchOptions, training: Training, verbose: bool, resources: dict[str, Any]
+    options: SearchOptions, training: Training, resources: dict[str, Any], verbose: bool = False
 ) -> Any:
     """The estimator that the options describe."""
     chosen = {key: value for key, value in asdict(options).items() if value is not None}
     method, stages, seed = (chosen.pop(key) for key in ("method", "stages", "seed"))
     chosen = {key: str(value) if isinstance(value, str) else value for key, value in chosen.items()}
-    if "operators" in chosen:
-        chosen["operators"] = chosen["operators"].replace(",", " ").split()
     if training.task:
         chosen["task"] = training.task
     estimator = getattr(hisisso, _ESTIMATORS[method])(units=_units(training), verbose=verbose)
@@ -87,7 +85,7 @@ def make_estimator(
         return estimator.set_params(**defaults | chosen)
     if method != Method.sisso:
         raise InputError(f"--stages and --transfer do not apply to --method {method}.")
-    estimator.set_params(**({"rung": 1, "dimension": 5} if stages > 1 else {}) | chosen)
+    estimator.set_params(**({"rung": 1, "dimension": 5} if stages != 1 else {}) | chosen)
     source = hisisso.HierarchicalRegressor(estimator, n_stages=stages)
     transfers = [hisisso.Transfer(header, source) for header in training.transfers]
     return hisisso.HierarchicalRegressor(estimator, n_stages=stages, transfers=transfers)
@@ -189,6 +187,6 @@ def _summarise(training: Training) -> None:
         header + " (text)" * is_text(cells) for header, cells in frame.items() if header not in used
     ]
     terminal.show(f"{training.table.source}: {len(frame):,} rows. {frame.attrs['label']}\n")
-    rows = [(*key, terminal.listed(names)) for key, names in groups.items() if names]
+    rows = [(*key, abridged(names)) for key, names in groups.items() if names]
     terminal.show_table(["role", "unit", "columns"], rows)
     terminal.show()

@@ -1,12 +1,15 @@
 """`hisisso validate`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._destinations import check_destination
+from .._files import check_destination
 from ..errors import InputError
+from ..running.progress import Progress
 from . import terminal
 from .options import ColumnOptions, FileOptions, Method, SearchOptions, TablePath
 from .resources import ResourceOptions
@@ -58,14 +61,20 @@ def validate(
         training = read_training(table, file, columns, search.method, group)
         settings = _splits(training.table, folds, inner_folds, group) | session
         settings |= {"random_state": search.seed, "n_jobs": search.n_jobs}
-        estimator = make_estimator(search, training, False, resources.limits())
-        with terminal.progress_bar("Fits") as progress:
+        estimator = make_estimator(search, training, resources.limits())
+        with _counted_fits() as progress:
             result = nested_cv(estimator, training.X, training.y, progress=progress, **settings)
     if output:
         write_table(result.predictions.drop(columns="row"), output)
     _show(result)
     if output:
         terminal.show(f"Wrote the test predictions to {output}")
+
+
+@contextmanager
+def _counted_fits() -> Iterator[Callable[[int, int], None]]:
+    with closing(Progress(visible=True)) as progress:
+        yield lambda done, total: progress.show(done / total, f"{done} of {total} fits")
 
 
 def _splits(table: "Table", folds: int | None, inner: int, group: str | None) -> dict[str, Any]:
@@ -103,7 +112,7 @@ class _GroupFolds:
 
 
 def _show(result: "Validation") -> None:
-    from .._predictions import errors_of
+    from ..model.scoring import errors_of
 
     scores = ["stage", "dimension", "train_rmse", "validation_rmse", "test_rmse"]
     terminal.show_frame(result.folds.filter(scores).rename_axis("fold").reset_index())

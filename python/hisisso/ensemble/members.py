@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from .._nested import use_subfolder
 from ..errors import InputError
+from ..estimation.nested import use_subfolder
+from ..estimation.problem import Problem
 from ..model import Model
-from ..problem import Problem
 from ..validation.fits import Job, Outcome
 
 Mask = NDArray[np.bool_]

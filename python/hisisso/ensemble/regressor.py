@@ -1,7 +1,6 @@
 """The ensemble estimator."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from itertools import compress
@@ -14,17 +13,17 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from .._columns import Columns, headers_of
 from .._engine import resolve_threads
-from .._intake import as_table, target_table
-from .._nested import estimators_in, use_subfolder
-from .._parameters import real, whole
-from ..base import SymbolicRegressor
-from ..domain import Domain
-from ..errors import HisissoWarning, InputError, UndefinedWarning
+from ..candidates.domain import Domain
+from ..errors import InputError, UndefinedWarning, notify
+from ..estimation.arguments import as_table, target_table
+from ..estimation.base import SymbolicRegressor
+from ..estimation.nested import estimators_in, use_subfolder
+from ..estimation.parameters import real, whole
+from ..estimation.problem import Problem
 from ..formula import FormulaRegressor
 from ..model import Model
 from ..model.graph import columns_of
 from ..model.inputs import row_name
-from ..problem import Problem
 from ..validation.entrants import variants
 from ..validation.runner import Runner, limit_threads
 from .intervals import Array, Calibration, consensus
@@ -166,11 +165,9 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         table = self._table(X)
         coverage = _checked_coverage(self.coverage if coverage is None else coverage)
         if math.isinf(self._calibration.factor(coverage)):
-            warnings.warn(
+            notify(
                 f"{self.held_out_['predicted'].count()} held-out predictions are too few for a "
-                f"coverage of {coverage:g}, so the intervals are unbounded. Lower coverage.",
-                HisissoWarning,
-                stacklevel=2,
+                f"coverage of {coverage:g}, so the intervals are unbounded. Lower coverage."
             )
         centre, spread = self._consensus(table)
         half = self._calibration.half_widths(spread, coverage)
@@ -267,12 +264,11 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
     def _consensus(self, table: pd.DataFrame) -> tuple[Array, Array]:
         centre, spread = np.hstack([consensus(votes, len(votes)) for votes in self._votes(table)])
         if len(lost := np.flatnonzero(np.isnan(centre))):
-            warnings.warn(
+            notify(
                 f"The ensemble gives NaN on {len(lost):,} row(s). On the first, "
                 f"{row_name(table.index, lost[0])}, "
                 f"{self.why_undefined(table.iloc[lost[:1]]).iloc[0]}.",
                 UndefinedWarning,
-                stacklevel=3,
             )
         return centre, spread
 

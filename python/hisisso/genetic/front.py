@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from .._engine import core
-from ..base import models_table
 from ..errors import InputError
+from ..estimation.base import models_table
+from ..estimation.problem import Problem
+from ..estimation.rounding import EXACT_POLISHED
 from ..model import Model
 from ..model.graph import Program, walk
-from ..problem import Problem
 from .table import Table
 
 POLISH_STEPS = 60
-# Relative to the target's spread, errors below this are all exact to rounding.
-EXACT = 1e-9
 
 
 class Scored(NamedTuple):
@@ -44,7 +43,7 @@ def scored_front(trees: "core.Population", table: Table, problem: Problem) -> li
     mean = np.average(problem.y, weights=problem.weights)
     models.append(Model((), (), mean, target=problem.target, unit=problem.unit))
     scored = [entry for model in models if (entry := _score(model, problem))]
-    floor = EXACT * scored[-1].rmse
+    floor = EXACT_POLISHED * scored[-1].rmse
     scored.sort(key=lambda entry: (entry.model.complexity + entry.model.dimension, entry.rmse))
     front = scored[:1]
     for entry in scored[1:]:
@@ -63,7 +62,7 @@ def _score(model: Model, problem: Problem) -> Scored | None:
 
 def choose(front: list[Scored], problem: Problem) -> Model:
     """The shortest description: the formula's own length plus that of its held-out errors."""
-    rows, floor = len(problem.y), EXACT * front[0].rmse
+    rows, floor = len(problem.y), EXACT_POLISHED * front[0].rmse
     per_operator = math.log(8 * len(problem.primaries))
 
     def length(entry: Scored) -> float:

@@ -9,12 +9,13 @@ from typing import Any, Literal, Self
 from sklearn.utils import check_random_state
 
 from .._engine import core, resolve_threads
-from .._parameters import group, one_of, operator_codes, real, whole
-from .._progress import Progress
-from .._unit_table import unit_table
-from ..base import SymbolicRegressor
 from ..errors import InputError
-from ..problem import Problem
+from ..estimation.base import SymbolicRegressor
+from ..estimation.parameters import group, one_of, operator_codes, real, whole
+from ..estimation.problem import Problem
+from ..estimation.rounding import EXACT_BRED
+from ..estimation.unit_table import unit_table
+from ..running.progress import Progress
 from ..units import Unit
 from .breeding import PRESETS, Breeding
 from .evolution import Evolution
@@ -23,9 +24,8 @@ from .table import Table
 
 DEFAULT_OPERATORS = "add sub mul div square sqrt exp log"
 MAX_POPULATION, MAX_DEPTH, MAX_SIZE = 1_000_000, 50, 2047
-# Once the squared error is this share of the variance, breeding goes on only for a few
-# generations, to shorten the formula.
-EXACT, GENERATIONS_AFTER_EXACT = 1e-10, 25
+# After an exact fit, breeding goes on for this long, to shorten the formula.
+GENERATIONS_AFTER_EXACT = 25
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class GeneticRegressor(SymbolicRegressor):
         )
         self._generation = 0
         try:
-            self._evolve(evolution, EXACT * table.variance, started)
+            self._evolve(evolution, EXACT_BRED * table.variance, started)
             if breeding.tuned:
                 polish(evolution.best, table, len(problem.y), threads)
         finally:

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine import OPERATORS, core
+from .._engine import OPERATOR_NAMES, core
+from ..estimation.problem import Problem
+from ..estimation.rounding import ZERO_OFFSET
 from ..model import Model
 from ..model.graph import ARITY, Expr, apply, constant
 from ..model.simplify import as_model, simplify
-from ..problem import Problem
 from ..units import Unit
 from .breeding import Breeding
 
@@ -16,10 +17,6 @@ LARGEST_PLAIN = 1e4
 FLOAT_DECADES = 8
 # Of the candidates, this many are checked while breeding; all are checked at the end.
 WATCHED_CANDIDATES = 256
-# An offset below this share of the target is rounding, which an exact law should not show.
-ROUNDING = 1e-13
-
-_NAMES = {operator.code: name for name, operator in OPERATORS.items()}
 
 
 class Table:
@@ -67,7 +64,7 @@ class Table:
         genes, offset, scale = trees.tree(index)
         stack: list[Expr] = []
         for code, column, value in genes:
-            op = _NAMES[code]
+            op = OPERATOR_NAMES[code]
             if op == "constant":
                 stack.append(constant(value, self._pure))
             elif op == "column":
@@ -81,7 +78,7 @@ class Table:
         return Model(
             inner.descriptors if scale else (),
             slopes if scale else (),
-            intercept if abs(intercept) > ROUNDING * np.abs(self._problem.y).mean() else 0.0,
+            intercept if abs(intercept) > ZERO_OFFSET * np.abs(self._problem.y).mean() else 0.0,
             target=self._problem.target,
             unit=self._problem.unit,
         )

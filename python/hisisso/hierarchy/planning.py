@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..estimation.problem import Problem
 from ..model.graph import column
-from ..problem import Problem
 from ..sisso.estimator import SISSOEstimator
 from ..sisso.planning import Plan, Planner
 from ..units import Unit
@@ -45,6 +45,7 @@ def combined(plans: Sequence[Plan]) -> Plan:
         subsets=sum(plan.subsets for plan in plans),
         seconds=sum(plan.seconds for plan in plans),
         refusal=next((plan.refusal for plan in plans if plan.refusal), None),
+        truncated=any(plan.truncated for plan in plans),
     )
 
 

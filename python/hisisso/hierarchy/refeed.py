@@ -4,9 +4,9 @@ from itertools import count
 from string import ascii_lowercase
 
 from .._columns import free_name
+from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr, named, walk
-from ..problem import Problem
 from ..units import Unit
 
 

@@ -1,23 +1,22 @@
 """The hierarchical estimator."""
 
 import time
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from .._intake import Intake
-from ..base import Choice, SymbolicRegressor, models_table
-from ..errors import HisissoWarning, InputError
+from ..errors import InputError, notify
+from ..estimation.base import Choice, SymbolicRegressor, models_table
+from ..estimation.intake import Intake
+from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr
-from ..problem import Problem
 from ..sisso import Plan, SISSORegressor
 from . import planning, stopping
 from .refeed import refeed
@@ -84,6 +83,13 @@ class HierarchicalRegressor(SymbolicRegressor):
         self.n_stages = n_stages
         self.transfers = transfers
 
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. Names such as ``estimator__rung`` reach the default stage too."""
+        if any(name.startswith("estimator__") for name in params):
+            self._spell_out()
+        super().set_params(**params)
+        return self
+
     def plan(self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None) -> Plan:
         """Estimate the expressions, subsets, memory and time of this `fit`, without running it.
 
@@ -147,8 +153,7 @@ class HierarchicalRegressor(SymbolicRegressor):
 
     def _average(self, members: list[Expr], problem: Problem) -> None:
         self.model_, stage = averaged(members, problem), self.n_stages_ + 1
-        scores = problem.errors(problem.evaluate([self.model_.expression])[0])
-        row = models_table([(self.model_, *scores)]).assign(stage=stage)
+        row = models_table([(self.model_, *problem.errors_of(self.model_))]).assign(stage=stage)
         self.models_ = pd.concat([self.models_, row], ignore_index=True)
         self._offered.append(refeed(self.model_, problem.target, stage, problem)[:1])
 
@@ -175,11 +180,9 @@ class HierarchicalRegressor(SymbolicRegressor):
             self.transfers_[transfer.name] = source
             extended = extended.extended(offered)
             if lost := [str(expr) for expr in offered if expr not in extended.primaries]:
-                warnings.warn(
+                notify(
                     f"Transfer {transfer.name!r}: left out for being constant, or undefined on a "
-                    f"training row or a candidate: {', '.join(lost)}.",
-                    HisissoWarning,
-                    stacklevel=5,
+                    f"training row or a candidate: {', '.join(lost)}."
                 )
         return extended
 
@@ -245,7 +248,11 @@ class HierarchicalRegressor(SymbolicRegressor):
         depth = self.n_stages
         if depth == "auto":
             return
-        if not isinstance(depth, Integral) or not 1 <= depth <= MAX_STAGES:
+        if (
+            isinstance(depth, bool)
+            or not isinstance(depth, Integral)
+            or not 1 <= depth <= MAX_STAGES
+        ):
             raise InputError(
                 f"n_stages must be 'auto' or a whole number from 1 to {MAX_STAGES}, not {depth!r}."
             )

@@ -7,14 +7,13 @@ from itertools import count
 import numpy as np
 from sklearn.base import clone
 
-from .._nested import use_subfolder
-from ..base import SymbolicRegressor
+from ..estimation.base import SymbolicRegressor
+from ..estimation.nested import use_subfolder
+from ..estimation.problem import Problem
+from ..estimation.rounding import EXACT_STAGE
 from ..model.graph import Expr
-from ..problem import Problem
+from ..running.progress import part
 from .refeed import refeed
-
-# Below this share of the target's spread, an error is rounding, and further stages would fit noise.
-EXACT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,15 @@ def grow(
     _, spread = problem.errors(np.full_like(problem.y, problem.y.mean()))
     for number in count(1):
         estimator = clone(templates[min(number, len(templates)) - 1])
-        use_subfolder(estimator, f"{folder}stage-{number}")
+        name = f"{folder}stage-{number}"
+        use_subfolder(estimator, name)
         if begun is not None:
             begun.append(estimator)
-        model = estimator._fit_problem(problem).model_
+        with part(name):
+            model = estimator._fit_problem(problem).model_
         offered = refeed(model, problem.target, number, problem, stem)
         yield Stage(estimator, offered)
-        rmse, _ = problem.errors(problem.evaluate([model.expression])[0])
-        if rmse <= EXACT * spread:
+        rmse, _ = problem.errors_of(model)
+        if rmse <= EXACT_STAGE * spread:
             return
         problem = problem.extended(offered)

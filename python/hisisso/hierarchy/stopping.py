@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import KFold
 
-from ..base import SymbolicRegressor
+from ..estimation.base import SymbolicRegressor
+from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr
-from ..problem import Problem
 from .stages import grow
 
 FOLDS = 5

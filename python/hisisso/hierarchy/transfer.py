@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from .._columns import Columns
-from .._intake import Intake
-from .._nested import use_subfolder
-from ..base import SymbolicRegressor
 from ..errors import InputError
+from ..estimation.base import SymbolicRegressor
+from ..estimation.intake import Intake
+from ..estimation.nested import use_subfolder
+from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr, columns_of, flatten, power, unflatten
 from ..model.inputs import read_samples
-from ..problem import Problem
+from ..running.progress import part
 from ..units import split_header
 from .refeed import next_stage_number, refeed
 
@@ -83,7 +84,8 @@ def learn(
     else:
         source = clone(source)
         use_subfolder(source, folder)
-        source._fit_problem(source_problem(source, transfer.name, problem, intake))
+        with part(folder):
+            source._fit_problem(source_problem(source, transfer.name, problem, intake))
         model = _single(source.model_)
         stages = getattr(source, "_offered", None) or [refeed(model, transfer.name, 1, problem)]
     powers = [_power(stage[0], exponent) for stage in stages for exponent in transfer.powers]

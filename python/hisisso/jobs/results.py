@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from .._columns import Columns
-from .._destinations import check_destination, unused_path
-from .._predictions import header_of, predict_table
+from .._files import check_destination, unused_path
 from ..errors import InputError
 from ..model import Model
+from ..model.scoring import header_of, predict_table
 from ..tables import write_table
 from .job import Job
 

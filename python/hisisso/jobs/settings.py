@@ -1,13 +1,12 @@
 """A settings file's values, each checked as it is read."""
 
 import math
-import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import HisissoWarning, InputError, suggest
+from ..errors import InputError, notify, suggest
 from ..tables.cells import to_number
 
 MAX_SETTINGS_BYTES = 10**7
@@ -38,7 +37,7 @@ class Settings:
 
     def warn(self, message: str) -> None:
         """Warn, naming the file."""
-        warnings.warn(f"{self.path}: {message}", HisissoWarning, stacklevel=3)
+        notify(f"{self.path}: {message}")
 
     def warn_of_unknown(self, known: Collection[str]) -> None:
         """Name the keys that nothing reads."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .text import Text, reserved_names
+from .text import Text, reserved_names, shown_expressions
 
 if TYPE_CHECKING:
     from .model import Model
@@ -32,10 +32,11 @@ class Sheet:
 
 def sheet(model: Model, notation: type[Text], digits: int, units: bool) -> Sheet:
     """The equations of `model` in a notation."""
-    writer = notation(model.expressions, reserved_names(model), digits, units)
+    exprs = shown_expressions(model)
+    writer = notation(exprs, reserved_names(model), digits, units)
     classifies = bool(model.heads and model.heads.classes)
     results = []
-    for row, expr in enumerate(model.expressions):
+    for row, expr in enumerate(exprs):
         head = model.head(row)
         name = writer.label("score") if classifies else writer.name(head.target)
         case = _case(model, row)

@@ -76,7 +76,13 @@ def as_numbers(cells: Any, header: object, labels: Any) -> NDArray[np.float64]:
     cell = raw[row : row + 1].tolist()[0]
     missing = str(cell).strip() in ("", "nan", "None", "<NA>")
     fault = "is missing (NaN)" if missing else f"holds {cell!r}, which is not a finite number"
-    raise InputError(f"Row {row_name(labels, row)}, column {header!r} {fault}.")
+    raise InputError(f"Row {row_name(labels, row)}, column {header!r} {fault}.{origin_of(cells)}")
+
+
+def origin_of(cells: Any) -> str:
+    """A sentence to append to a message, naming the file that `read_table` took these from."""
+    source = getattr(cells, "attrs", {}).get("source")
+    return f" The table was read from {source}." if source else ""
 
 
 def _number_or_nan(cell: Any) -> float:

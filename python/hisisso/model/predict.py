@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import resolve_threads
-from ..errors import InputError, UndefinedWarning, suggest
+from ..errors import InputError, UndefinedWarning, notify, suggest
 from .graph import Expr, Program, evaluate, walk
 from .inputs import Samples, row_name
 
@@ -101,11 +100,7 @@ def _warn(model: Model, samples: Samples, rows: NDArray[np.intp]) -> None:
     more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
     reason = reasons(model, samples.take(rows[:1]))[0]
     which = f"row {names}: " if len(rows) == 1 else f"rows {names}{more}. On the first, "
-    warnings.warn(
-        f"The formula is undefined, and gives NaN, on {which}{reason}.",
-        UndefinedWarning,
-        stacklevel=4,
-    )
+    notify(f"The formula is undefined, and gives NaN, on {which}{reason}.", UndefinedWarning)
 
 
 def _outputs(model: Model) -> int:

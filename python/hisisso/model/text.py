@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from .._labels import printable
 from ..errors import InputError
 from ..units import Unit
-from .graph import Expr
+from .graph import Expr, constant
 from .notation import ATOM, DIGITS, POWER, PRODUCT, SUM, Notation, Piece, Rule, function
 
 if TYPE_CHECKING:
@@ -90,6 +90,14 @@ def reserved_names(model: Model) -> list[str]:
     return [model.target, *heads.targets, heads.task or ""] if heads else [model.target]
 
 
+def shown_expressions(model: Model) -> list[Expr]:
+    """Each head's formula. Other classes are scored against one whose score is just a number."""
+    if not (model.heads and model.heads.classes):
+        return list(model.expressions)
+    rows = zip(model.expressions, model.coefficients, model.intercept, strict=True)
+    return [expr if slopes.any() else constant(offset) for expr, slopes, offset in rows]
+
+
 def expression_text(expr: Expr) -> str:
     """One expression on one line."""
     return _one_line(Text([expr]), [("", expr)])
@@ -98,8 +106,9 @@ def expression_text(expr: Expr) -> str:
 def formula(model: Model) -> str:
     """A model's right-hand side on one line; with heads, each after its label."""
     labels = [f"{printable(label)}: " for label in model.heads.labels] if model.heads else [""]
-    writer = Text(model.expressions, reserved_names(model))
-    return _one_line(writer, zip(labels, model.expressions, strict=True))
+    exprs = shown_expressions(model)
+    writer = Text(exprs, reserved_names(model))
+    return _one_line(writer, zip(labels, exprs, strict=True))
 
 
 def _one_line(writer: Text, labelled: Iterable[tuple[str, Expr]]) -> str:

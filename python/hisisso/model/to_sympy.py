@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import operator
-import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from ..errors import HisissoWarning
+from ..errors import notify
 from .graph import Expr, walk
 from .notation import intermediates
 from .text import reserved_names
@@ -52,11 +51,9 @@ _BUILD: dict[str, Callable[..., Any]] = {
 def export(model: Model) -> Any:
     names = {} if _fits_as_tree(model) else intermediates(model.expressions, reserved_names(model))
     if names:
-        warnings.warn(
+        notify(
             f"Written out in its columns, this formula would be too long for sympy, so its "
-            f"{len(names)} intermediates stay symbols. sympy_definitions() defines them.",
-            HisissoWarning,
-            stacklevel=3,
+            f"{len(names)} intermediates stay symbols. sympy_definitions() defines them."
         )
     built = _build(model, names)[0]
     formulas = [built[expr] for expr in model.expressions]

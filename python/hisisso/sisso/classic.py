@@ -18,7 +18,8 @@ def classic_search(objective: Objective) -> Iterator[list[Subset]]:
     search = objective.search
     pool: Pool = {}
     best = [Subset(1.0, {})]
-    for search.dimension, count in enumerate(search.settings.n_select, 1):
+    for dimension, count in enumerate(search.settings.n_select, 1):
+        search.dimension = dimension
         pool |= objective.correlated(best[: search.settings.n_residuals], count, excluded=pool)
         if not (best := objective.best_subsets(pool)):
             return

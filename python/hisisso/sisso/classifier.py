@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from .._parameters import real
-from ..base import models_table
 from ..errors import InputError
-from ..problem import Problem
+from ..estimation.base import models_table
+from ..estimation.parameters import real
+from ..estimation.problem import Problem
 from .classic import classic_search
 from .classification import Classification
 from .estimator import SISSOEstimator

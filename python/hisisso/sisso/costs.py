@@ -1,7 +1,7 @@
 """What each step costs in time and memory, from its sizes alone.
 
 Times are core-seconds on the reference machine: one 3.4 GHz core with AVX-512. `machine.slowness`
-converts them. bench/plans.py sets these estimates beside real runs.
+converts them. bench/large_jobs.py sets these estimates beside real runs.
 """
 
 import math

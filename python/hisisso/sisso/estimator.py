@@ -1,6 +1,5 @@
 """What the SISSO regressor and classifier share: the course of a fit, and its plan."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
@@ -8,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from .._progress import Progress
-from ..base import SymbolicEstimator
-from ..checkpoint import Checkpoint
-from ..errors import HisissoWarning, InputError
-from ..problem import Problem
+from ..errors import InputError, notify
+from ..estimation.base import SymbolicEstimator
+from ..estimation.problem import Problem
+from ..running.checkpoint import Checkpoint
+from ..running.progress import Progress
 from .planning import Plan, Planner
 from .search import Search, Subset
 from .settings import Settings, read_settings
@@ -72,11 +71,9 @@ class SISSOEstimator(SymbolicEstimator):
                 "on all rows. Try other features, operators or rules."
             )
         if len(finished) < settings.dimension:
-            warnings.warn(
-                f"The search found only {len(finished)} independent descriptor(s), so the model has "
-                f"fewer terms than dimension={settings.dimension}.",
-                HisissoWarning,
-                stacklevel=5,
+            notify(
+                f"The search found only {len(finished)} independent descriptor(s), so the model "
+                f"has fewer terms than dimension={settings.dimension}."
             )
 
     def _keep(self, objective: Any, finished: list[list[Subset]]) -> None:

@@ -7,8 +7,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from .._parameters import flag, one_of, real, whole
 from ..errors import InputError
+from ..estimation.parameters import flag, one_of, real, whole
 
 _SIZE = re.compile(r"\s*(\d+(?:\.\d*)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._engine import core
 from ..errors import InputError
-from ..problem import Problem
+from ..estimation.problem import Problem
 from . import machine
 from .costs import Costs
 from .settings import Settings
@@ -48,6 +48,9 @@ class Plan:
         Its duration on this machine, with this many threads.
     refusal
         Why `fit` would refuse it, or None.
+    truncated
+        Whether the space was too large to survey to its last rung. The figures are then only
+        lower bounds.
     """
 
     expressions: float
@@ -58,13 +61,16 @@ class Plan:
     seconds: float
     threads: int
     refusal: str | None
+    truncated: bool = False
 
     def __str__(self) -> str:
+        over = "more than " if self.truncated else ""
+        stored = "" if self.truncated else f", of which {self.stored:.3g} are stored"
         lines = [
-            f"expressions  {self.expressions:.3g}, of which {self.stored:.3g} are stored",
+            f"expressions  {over}{self.expressions:.3g}{stored}",
             f"subsets      {self.subsets:.3g}",
-            f"memory       {_size(self.memory)}, of a budget of {_size(self.budget)}",
-            f"time         {_duration(self.seconds)} on {self.threads} thread(s)",
+            f"memory       {over}{_size(self.memory)}, of a budget of {_size(self.budget)}",
+            f"time         {over}{_duration(self.seconds)} on {self.threads} thread(s)",
         ]
         return "\n".join(lines + ([f"refused      {self.refusal}"] if self.refusal else []))
 
@@ -105,6 +111,7 @@ class Planner:
             seconds=seconds,
             threads=self.settings.threads,
             refusal=self._too_large() or self._too_long(seconds),
+            truncated=self._truncated,
         )
 
     def space(self) -> "core.Space":
@@ -120,6 +127,7 @@ class Planner:
         while not space.complete and space.pending <= MAX_STORED:
             whole &= space.pending <= sample
             space.grow(self.settings.threads, 0 if whole else sample)
+        self._truncated = not space.complete
         if whole and space.complete:
             self._whole = space
         stored = space.stored + space.pending
@@ -186,7 +194,10 @@ class Planner:
 
 
 def _size(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"
+    for length, name in ((1e15, "PB"), (1e12, "TB")):
+        if count >= length:
+            return f"{count / length:.3g} {name}"
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"
 
 
 def _duration(seconds: float) -> str:

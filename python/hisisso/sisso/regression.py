@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..estimation.rounding import EXACT_TERMS, ZERO_OFFSET
 from ..model import Model
 from .search import Pool, Search, Subset
 from .space import Recipe, as_array, task_codes
 from .steps import Guard
-
-# A fit whose RMSE is below this share of the target's spread is exact to rounding.
-EXACT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class Regression:
         if self._ranking.task_score == "mean":
             for residual in residuals:
                 norms = np.sqrt(np.bincount(self._tasks, self._weights * residual**2))
-                residual /= np.maximum(norms, EXACT**2 * norms.max())[self._tasks]
+                residual /= np.maximum(norms, EXACT_TERMS**2 * norms.max())[self._tasks]
         directions = math.ceil(len(previous) ** 0.75)
         return self.search.screen(
             "screen_by_correlation", (residuals,), count, directions=directions, excluded=excluded
@@ -82,12 +80,12 @@ class Regression:
 
     def best_subsets(self, pool: Pool) -> list[Subset]:
         found = self.search.best_subsets("regression_subsets", (self._emphasised,), pool)
-        if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
+        if self._ranking.metric == "max_error" and found and found[0].loss > EXACT_TERMS:
             found.sort(key=lambda subset: self._misses(subset).max())
         return found
 
     def is_exact(self, subset: Subset) -> bool:
-        return subset.loss <= EXACT
+        return subset.loss <= EXACT_TERMS
 
     def held_out_error(self, subset: Subset) -> float:
         """The exact leave-one-out RMSE, in which a term that serves a single row gains nothing."""
@@ -122,10 +120,13 @@ class Regression:
         problem, log_link = self.search.problem, self.search.settings.log_link
         fit, heads = self.fit(subset.terms), problem.heads()
         rows = slice(None) if heads else 0
+        offsets = fit.intercepts
+        if self.is_exact(subset):
+            offsets = np.where(np.abs(offsets) > ZERO_OFFSET * self._typical(), offsets, 0.0)
         model = Model(
             [self.search.expression(recipe) for recipe in subset.terms.values()],
             fit.coefficients[rows] * self.scale,
-            fit.intercepts[rows] * self.scale,
+            offsets[rows] * self.scale,
             link="log" if log_link else "identity",
             target=problem.target,
             unit=problem.unit,
@@ -137,6 +138,11 @@ class Regression:
 
     def log_rmse(self, subset: Subset) -> float:
         return self.scale * self._rmse(self.fit(subset.terms).residuals)
+
+    def _typical(self) -> NDArray[np.float64]:
+        """The target's mean size in each task."""
+        totals = np.bincount(self._tasks, np.abs(self._y))
+        return np.asarray(totals / np.bincount(self._tasks).clip(1))
 
     def _misses(self, subset: Subset) -> NDArray[np.float64]:
         """Each row's absolute error, in the target's unit."""

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..base import SymbolicRegressor, models_table
 from ..errors import InputError
-from ..problem import Problem
+from ..estimation.base import SymbolicRegressor, models_table
+from ..estimation.problem import Problem
 from .classic import classic_search
 from .estimator import SISSOEstimator
 from .options import Ranking, Resources, Rules
@@ -34,8 +34,8 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
     max_complexity : int or None
         The most operators in one descriptor.
     operators : list of str, str, one list per rung, or None
-        By default ``add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log``. The others
-        are ``abs sixth sin cos tan cauchy log_abs``.
+        By default ``add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log``. The
+        others are ``abs sixth sin cos tan cauchy log_abs``.
     n_select : "auto", int, or one int per dimension
         The expressions that screening adds to the subspace at each dimension. "auto" fits a fixed
         budget of work, and so does not depend on the machine.

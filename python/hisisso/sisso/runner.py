@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import core
-from ..checkpoint import Checkpoint
 from ..errors import InputError
+from ..running.checkpoint import Checkpoint
 from .shards import signature
 from .steps import Step
 from .workers import Cluster

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import core
-from .._progress import Progress
-from ..checkpoint import Checkpoint
-from ..problem import Problem
+from ..estimation.problem import Problem
+from ..running.checkpoint import Checkpoint
+from ..running.progress import Progress
 from .planning import Planner
 from .runner import Runner
 from .settings import Settings

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._engine import core, resolve_threads
-from .._parameters import flag, group, one_of, operator_codes, whole
 from ..errors import InputError
+from ..estimation.parameters import flag, group, one_of, operator_codes, whole
 from .options import Ranking, Resources, Rules
 
 # The set of Foppa et al.

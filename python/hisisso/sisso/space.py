@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine import OPERATORS, core
-from .._unit_table import unit_table
+from .._engine import OPERATOR_NAMES, core
+from ..estimation.problem import Problem
+from ..estimation.unit_table import unit_table
 from ..model.graph import Expr, apply
-from ..problem import Problem
 from .settings import Settings
 
 Recipe = tuple[int, int, int]
 
-_NAMES = {operator.code: name for name, operator in OPERATORS.items()}
 _NO_LIMIT = 2**31 - 1
 
 
@@ -81,8 +80,8 @@ class Translator:
     def __call__(self, recipe: Recipe) -> Expr:
         if recipe not in self._known:
             code, *operands = recipe
-            if _NAMES[code] == "column":
+            if OPERATOR_NAMES[code] == "column":
                 return self._primaries[operands[0]]
             args = [self(self._space.recipe(stored)) for stored in operands if stored >= 0]
-            self._known[recipe] = apply(_NAMES[code], *args)
+            self._known[recipe] = apply(OPERATOR_NAMES[code], *args)
         return self._known[recipe]

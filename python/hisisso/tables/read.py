@@ -2,7 +2,6 @@
 
 import encodings
 import os
-import warnings
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._columns import Columns
-from ..errors import HisissoWarning, InputError
+from ..errors import InputError, notify
 from ..units import split_header
 from .cells import is_gap, looks_numeric, to_text, typed
 from .delimited import read_delimited
@@ -112,7 +111,7 @@ def to_table(
     frame.attrs.update(source=source, label=choice)
     notices = _label_notices(frame.index, reason) + _units_row_notice(frame, cells.index[0])
     for notice in grid.notices + notices:
-        warnings.warn(f"{source}: {notice}", HisissoWarning, stacklevel=4)
+        notify(f"{source}: {notice}")
     return Table(frame, source, cells.index.to_numpy())
 
 

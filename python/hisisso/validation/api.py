@@ -9,8 +9,8 @@ from numbers import Integral
 from typing import Any
 
 from .._columns import Columns, free_name
-from ..checkpoint import Checkpoint
-from ..errors import HisissoWarning, InputError, UndefinedWarning, suggest
+from ..errors import HisissoWarning, InputError, UndefinedWarning, notify, suggest
+from ..running.checkpoint import Checkpoint
 from .data import Data
 from .entrants import hidden_columns, reserved_columns, variants
 from .folds import Entrant, Fold
@@ -206,17 +206,16 @@ def _each_warning_once() -> Iterator[None]:
         yield
     for category, text in dict.fromkeys((each.category, str(each.message)) for each in caught):
         if not issubclass(category, UndefinedWarning):
-            warnings.warn(text, category, stacklevel=4)
+            notify(text, category)
 
 
 def _warn_of_undefined(result: Comparison) -> None:
     for name, each in result.items():
         if count := each.folds["undefined"].sum():
             first = each.predictions.index[~(each.predictions["error"].abs() < float("inf"))]
-            warnings.warn(
+            notify(
                 f"{name!r} has no prediction for {count} test row(s), the first being "
                 f"{first.tolist()[0]!r}, so its test scores are NaN. The summary's "
                 "test_rmse_defined covers the other rows.",
                 UndefinedWarning,
-                stacklevel=3,
             )

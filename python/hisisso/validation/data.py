@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._columns import Columns
-from .._intake import as_table, read_weights, target_table, without_target
 from ..errors import InputError
+from ..estimation.arguments import as_table, read_weights, target_table, without_target
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.model_selection import ParameterGrid
 
 from .._columns import Columns
-from .._intake import Intake
-from .._nested import estimators_in, spell_out
-from ..base import SymbolicEstimator
 from ..errors import InputError, suggest
+from ..estimation.base import SymbolicEstimator
+from ..estimation.intake import Intake
+from ..estimation.nested import estimators_in, spell_out
 from ..hierarchy import HierarchicalRegressor
 from ..model import Model
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from ..base import Choice, SymbolicEstimator
-from ..checkpoint import Checkpoint
+from ..estimation.base import Choice, SymbolicEstimator
 from ..model import Model, load
+from ..running.checkpoint import Checkpoint
 from .data import Data
 from .splits import Rows
 

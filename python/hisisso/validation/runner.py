@@ -16,11 +16,11 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from .._engine import resolve_threads
-from .._nested import estimators_in, use_subfolder
-from .._parameters import group
-from .._stopping import stop_on
-from ..checkpoint import Checkpoint
 from ..errors import InputError
+from ..estimation.nested import estimators_in, use_subfolder
+from ..estimation.parameters import group
+from ..running.checkpoint import Checkpoint
+from ..running.progress import stop_on
 from .fits import Job, Outcome
 
 # A longer fit keeps all cores busy by itself, and may need the whole memory budget.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import Choice
+from ..estimation.base import Choice
 from .data import Data
 from .fits import Outcome
 from .scores import scores

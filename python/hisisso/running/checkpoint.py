@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import __version__
-from ._files import write_atomically
-from .errors import InputError
+from .. import __version__
+from .._files import write_atomically
+from ..errors import InputError
 
 _MANIFEST = "checkpoint.json"
 _PLAIN = "__plain__"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .model import Model
-from .units import Unit
+from ..units import Unit
+from . import Model
 
 
 @dataclass(frozen=True)

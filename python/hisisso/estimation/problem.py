@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ._columns import Columns
-from .model import Heads
-from .model.graph import Expr, columns_of, evaluate
-from .units import Unit
+from .._columns import Columns
+from ..model import Heads, Model
+from ..model.graph import Expr, columns_of, evaluate
+from ..units import Unit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -117,6 +117,10 @@ class Problem:
     def row_name(self, sample: int) -> str:
         """The table's label for a sample's row, for messages."""
         return self.table.row_name(self.rows[sample])
+
+    def errors_of(self, model: Model) -> tuple[float, float]:
+        """The `errors` of a model that has one formula."""
+        return self.errors(self.evaluate([model.expression])[0])
 
     def errors(self, predicted: NDArray[np.float64]) -> tuple[float, float]:
         """The weighted root-mean-square error of these predictions, and their largest error."""

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError
-from .units import Unit
+from ..errors import InputError
+from ..units import Unit
 
 
 def unit_table(units: Sequence[Unit]) -> NDArray[np.int64]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from ._engine import OPERATORS
-from .errors import InputError, suggest
+from .._engine import OPERATORS
+from ..errors import InputError, suggest
 
 T = TypeVar("T")
 
@@ -14,7 +14,11 @@ SEARCHABLE = tuple(name for name, operator in OPERATORS.items() if operator.sear
 
 
 def whole(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         span = f"of at least {least}" if most == 2**31 - 1 else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._columns import Columns, headers_of
-from ._intake import Intake, as_table
-from .errors import InputError
-from .model import Model
+from .._columns import Columns, headers_of
+from ..errors import InputError
+from ..model import Model
+from .arguments import as_table
+from .intake import Intake
 from .problem import Problem
 
 # One of a fit's models, as in (("stage", 2), ("dimension", 3)). Simpler models sort first.
@@ -113,7 +114,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
     def _fit_problem(self, problem: Problem, *, named: bool = True) -> Self:
         """Note which table the model belongs to, then fit: an interrupted fit may keep a model."""
         for result in ("model_", "models_", "stats_"):
-            vars(self).pop(result, None)
+            self.__dict__.pop(result, None)
         self._headers = problem.table.headers
         self._features = [expr.name for expr in problem.primaries if expr.op == "column"]
         self.n_features_in_ = len(self._headers)

@@ -1,8 +1,6 @@
 """Turns the arguments of `fit` into a Problem, or says what is wrong with them."""
 
-import contextlib
-import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
 
-from ._columns import Columns, free_name, headers_of
-from .errors import HisissoWarning, InputError
-from .model.graph import column
-from .model.inputs import read_samples
+from .._columns import Columns
+from ..errors import InputError, abridged, notify
+from ..model.graph import column
+from ..model.inputs import origin_of, read_samples
+from ..units import Unit, mixed_scales
+from .arguments import read_weights, target_table, without_target
 from .problem import Problem, is_constant
-from .units import Unit, mixed_scales
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +96,7 @@ class Intake:
                     problem.table.position(key, "units")
         units = [*problem.units, problem.unit, *problem.task_units]
         for notice in mixed_scales([unit for unit in units if unit is not None]):
-            _notify(notice)
+            notify(notice)
 
     def reserved_names(self, table: Columns) -> set[str]:
         """The task and Transfer columns that the table has."""
@@ -157,63 +155,6 @@ class Intake:
         )
 
 
-def as_table(X: Any) -> Any:
-    """X as a DataFrame or a dense two-dimensional array, with at least one row and column."""
-    if isinstance(X, pd.DataFrame):
-        if X.empty:
-            raise InputError(f"The table is empty: it has {len(X)} rows and {X.shape[1]} columns.")
-        return X
-    if type(X) is dict:
-        return as_table(pd.DataFrame(X))
-    cells = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    if cells.dtype.hasobject:
-        # scikit-learn expects a TypeError for a cell that is neither a number nor text.
-        with contextlib.suppress(ValueError):
-            np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
-    return pd.DataFrame(cells, columns=list(X.columns)) if hasattr(X, "columns") else cells
-
-
-def target_table(y: Any, table: Columns, *, several: bool = False) -> Columns:
-    """y as named columns on the rows of `table`."""
-    if y is None:
-        raise InputError("This estimator requires y to be passed, but the target y is None.")
-    headers = [y.name] if isinstance(getattr(y, "name", None), str) else headers_of(y)
-    cells = np.asarray(y)
-    if cells.ndim != 1 and not (several and cells.ndim == 2 and cells.size):
-        if cells.ndim != 2 or cells.shape[1] != 1:
-            raise InputError(f"y must be one column, but its shape is {cells.shape}.")
-        cells = column_or_1d(cells, warn=headers is None)
-    if cells.dtype.kind == "c":
-        raise InputError("Complex data not supported in y.")
-    if len(cells) != len(table):
-        raise InputError(f"X has {len(table)} rows, but y has {len(cells)}.")
-    _check_order(y, table)
-    frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
-    return Columns(frame, headers or _default_target_names(frame.shape[1], table))
-
-
-def without_target(names: list[str], table: Columns, targets: Columns) -> tuple[list[str], Columns]:
-    """Features and targets, after settling any name that they share."""
-    for name in [name for name in targets.names if name in names]:
-        ours, theirs = table.cells(name), targets.cells(name)
-        if ((ours == theirs) | (ours.isna() & theirs.isna())).all():
-            _notify(f"Column {name!r} is the target, and is left out of the features.")
-            names = [other for other in names if other != name]
-        else:
-            # Arithmetic on one column of a DataFrame hands its header on to the result.
-            _notify(
-                f"y has the name of the column {name!r} but other values, so its name and unit "
-                "are not used. That column is still a feature: drop it if it is the target in "
-                "another form."
-            )
-            return names, Columns(targets.frame, _default_target_names(len(targets.names), table))
-    return names, targets
-
-
-def _notify(message: str) -> None:
-    warnings.warn(message, HisissoWarning, stacklevel=5)
-
-
 def _parse_unit(text: Any, owner: str) -> Unit | None:
     if text is None or isinstance(text, Unit):
         return text
@@ -223,50 +164,24 @@ def _parse_unit(text: Any, owner: str) -> Unit | None:
         raise InputError(f"{owner}: {error}") from None
 
 
-def _default_target_names(count: int, table: Columns) -> list[str]:
-    stems = ["y"] if count == 1 else [f"y{i}" for i in range(count)]
-    return [free_name(stem, table.names) for stem in stems]
-
-
-def _check_order(y: Any, table: Columns) -> None:
-    ours, theirs = table.frame.index, y.index if isinstance(y, pd.Series | pd.DataFrame) else None
-    if theirs is None or isinstance(ours, pd.RangeIndex) or isinstance(theirs, pd.RangeIndex):
-        return
-    if not ours.equals(theirs) and set(ours) == set(theirs):
-        _notify("X and y list the same rows in different orders; they are paired by position.")
-
-
-def read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
-    """Sample weights as one finite, non-negative number per row."""
-    if weights is None:
-        return None
-    cells = np.asarray(weights)
-    if cells.shape not in ((), (len(table),)):
-        raise InputError(f"sample_weight has shape {cells.shape}, but X has {len(table)} rows.")
-    frame = pd.DataFrame({"sample_weight": np.broadcast_to(cells, len(table))}, table.frame.index)
-    values: NDArray[np.float64] = Columns(frame).numbers(["sample_weight"])[0]
-    if values.min() < 0:
-        raise InputError(f"sample_weight is negative in row {table.row_name(values.argmin())}.")
-    if not values.any():
-        raise InputError("Every sample_weight is zero.")
-    return values
-
-
 def _encode(
     table: Columns, key: str | int, rows: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], tuple[Any, ...]]:
     """A column of labels as codes into its sorted distinct values."""
-    codes, labels = pd.factorize(table.cells(key).to_numpy()[rows], sort=True)
+    cells = table.cells(key)
+    codes, labels = pd.factorize(cells.to_numpy()[rows], sort=True)
     if codes.min() < 0:
         row = table.row_name(rows[codes.argmin()])
-        raise InputError(f"Row {row}, column {table.name(key)!r} is missing (NaN).")
+        raise InputError(
+            f"Row {row}, column {table.name(key)!r} is missing (NaN).{origin_of(cells)}"
+        )
     return codes, tuple(labels.tolist())
 
 
 def _check_copies(problem: Problem) -> None:
     for index in np.flatnonzero((problem.values == problem.y).all(axis=1)):
         name = problem.primaries[index].name
-        _notify(f"Column {name!r} equals the target on every row, and is used as a feature.")
+        notify(f"Column {name!r} equals the target on every row, and is used as a feature.")
 
 
 def _check_varies(name: str, values: NDArray[np.float64]) -> None:
@@ -285,15 +200,10 @@ def _without_constant_features(problem: Problem) -> Problem:
     if not constant.any():
         return problem
     names = [repr(problem.primaries[i].name) for i in np.flatnonzero(constant)]
-    _notify(f"Constant, and so left out of the features: {_abridged(names)}.")
+    notify(f"Constant, and so left out of the features: {abridged(names)}.")
     kept = np.flatnonzero(~constant)
     primaries = tuple(problem.primaries[i] for i in kept)
     return replace(problem, primaries=primaries, values=problem.values[kept])
-
-
-def _abridged(names: Sequence[str], limit: int = 10) -> str:
-    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
 
 
 def _with_candidates(problem: Problem, candidates: Columns) -> Problem:

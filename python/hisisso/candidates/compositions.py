@@ -1,30 +1,18 @@
-"""Screening: build new compositions from per-element features, and rank them by a model.
-
->>> data = datasets.load_perovskites()
->>> sites = site_tables(data.features, data.extras)
->>> rank(model, build(["ABO3", "A2BB'O6"], sites)).head(10)
-"""
+"""Every composition that fits a pattern of sites, with its features."""
 
 import itertools
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from ._columns import Columns
-from ._predictions import classifies, header_of, predict_table, targets_of
-from .domain import Domain
-from .errors import HisissoWarning, InputError, UndefinedWarning, suggest
-from .model import Model
-from .units import split_header
-
-__all__ = ["MAX_CANDIDATES", "build", "for_site", "rank", "site_tables"]
+from .._columns import Columns
+from ..errors import InputError, suggest
 
 MAX_CANDIDATES = 20_000_000
 
@@ -49,85 +37,6 @@ class _Slot:
     site: str
     amount: float
     start: int
-
-
-def for_site(
-    elements: pd.DataFrame,
-    site: str,
-    members: Iterable[str] | None = None,
-    name: str = "{name}_{site}",
-) -> pd.DataFrame:
-    """One site's table, from a table of elements that several sites share.
-
-    Parameters
-    ----------
-    elements
-        One row per element, indexed by its symbol.
-    site
-        The site's letter in the patterns.
-    members
-        The elements that may occupy the site. By default, all.
-    name
-        How the site enters a column's name: by default ``r (AA)`` becomes ``r_A (AA)``.
-
-    Returns
-    -------
-    DataFrame
-        An entry for the `sites` of `build`.
-    """
-    symbols = list(elements.index if members is None else members)
-    for symbol in symbols:
-        if symbol not in elements.index:
-            hint = suggest(symbol, elements.index)
-            raise InputError(f"The table of elements has no row {symbol!r}.{hint}")
-
-    def rename(header: str) -> str:
-        stem, unit = split_header(header)
-        return name.format(name=stem, site=site) + (f" ({unit})" if unit else "")
-
-    return elements.loc[symbols].rename(columns=rename)
-
-
-def site_tables(features: pd.DataFrame, elements: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Recover each site's per-element features from a training table.
-
-    A column goes to the first site whose element decides its value. A column that no single site
-    decides, such as a ratio of two radii, is left out with a warning: compute it on the result of
-    `build`.
-
-    Parameters
-    ----------
-    features
-        One row per material.
-    elements
-        The same rows, with one column of element symbols per site, named as in the patterns.
-
-    Returns
-    -------
-    dict
-        For each site, a table with one row per element, in their order of first appearance.
-    """
-    if not features.index.equals(elements.index):
-        raise InputError("features and elements must have the same rows, in the same order.")
-    headers = np.array(features.columns)
-    values = Columns(features).numbers(Columns(features).names)
-    tolerance = 1e-9 * np.abs(values).max(axis=1, keepdims=True)
-    free = np.ones(len(headers), dtype=bool)
-    tables = {}
-    for site, symbols in elements.items():
-        if symbols.isna().any():
-            raise InputError(f"Row {symbols.isna().idxmax()!r} has no element for site {site!r}.")
-        codes, members = pd.factorize(symbols)
-        own = values[:, np.unique(codes, return_index=True)[1]]
-        decided = free & (np.abs(own[:, codes] - values) <= tolerance).all(axis=1)
-        tables[site] = pd.DataFrame(own[decided].T, members.rename("element"), headers[decided])
-        free &= ~decided
-    if free.any():
-        message = (
-            f"No single site decides these columns, which are left out: {headers[free].tolist()}."
-        )
-        warnings.warn(message, HisissoWarning, stacklevel=2)
-    return tables
 
 
 def build(
@@ -167,76 +76,6 @@ def build(
         )
     parts = [_compose(text, slots, sites, rules) for text, slots in zip(texts, parsed, strict=True)]
     return pd.concat(parts)
-
-
-def rank(
-    model: Any,
-    candidates: pd.DataFrame,
-    *,
-    ascending: bool = True,
-    target: str | None = None,
-    training: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    """Order candidates by a model's prediction.
-
-    Parameters
-    ----------
-    model
-        A `Model`, or a fitted estimator that has one. An `EnsembleRegressor` ranks by its own
-        prediction, and adds intervals and its training domain.
-    candidates
-        A table with the columns that the model uses, in the same units.
-    ascending
-        Whether the lowest prediction comes first.
-    target
-        Which target to order by, if the model predicts several.
-    training
-        The table that the model was fitted to, which gives any model a `Domain`.
-
-    Returns
-    -------
-    DataFrame
-        ``rank`` from 1, the prediction under the target's header, and ``undefined``. Candidates on
-        which the formula has no value come last, without a rank and with the reason in
-        ``undefined``, which is empty for the others. An ensemble adds the ``lower`` and ``upper``
-        ends of each interval, and a domain adds ``outside`` and ``why_outside``.
-    """
-    formula = getattr(model, "model_", model)
-    if not isinstance(formula, Model) or classifies(formula):
-        raise InputError("rank needs a Model that predicts numbers, or a regressor that is fitted.")
-    if target is None and len(targets_of(formula)) > 1:
-        raise InputError(f"Say which target to rank by: {', '.join(targets_of(formula))}.")
-    predictor = model if hasattr(model, "predict_interval") else formula
-    domain = getattr(model, "domain_", None) if training is None else Domain(formula, training)
-    table = _predictions(predictor, candidates)
-    values = Columns(table).cells(target or 0).to_numpy()
-    undefined = _reasons(predictor, candidates, np.flatnonzero(np.isnan(values)))
-    notes = [] if domain is None else list(domain.check(candidates).items())
-    for name, note in [*notes, ("undefined", undefined)]:
-        table.insert(table.shape[1], name, np.asarray(note), allow_duplicates=True)
-    order = np.argsort(values if ascending else -values, kind="stable")
-    ranks = pd.arrays.IntegerArray(np.arange(1, len(order) + 1), np.isnan(values[order]))
-    table = table.iloc[order]
-    table.insert(0, "rank", ranks, allow_duplicates=True)
-    return table
-
-
-def _predictions(predictor: Any, candidates: pd.DataFrame) -> pd.DataFrame:
-    with warnings.catch_warnings(action="ignore", category=UndefinedWarning):
-        if isinstance(predictor, Model):
-            return predict_table(predictor, candidates)
-        table = predictor.predict_interval(candidates)
-    names = (predictor.model_.target, "lower", "upper")
-    return table.set_axis([header_of(name, predictor.model_.unit) for name in names], axis=1)
-
-
-def _reasons(predictor: Any, candidates: pd.DataFrame, undefined: np.ndarray) -> np.ndarray:
-    """Why each of the `undefined` rows is so, and empty text for the others."""
-    reasons = np.full(len(candidates), "", dtype=object)
-    if len(undefined):
-        why = predictor.why_undefined(candidates.iloc[undefined].set_axis(undefined))
-        reasons[why.index] = why.to_numpy()
-    return reasons
 
 
 def _check_sites(sites: Mapping[str, pd.DataFrame]) -> Columns:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .errors import InputError
-from .model import Model
-from .model.graph import Expr, evaluate, walk
-from .model.inputs import Samples, read_samples, row_name
+from ..errors import InputError
+from ..model import Model
+from ..model.graph import Expr, evaluate, walk
+from ..model.inputs import Samples, read_samples, row_name
 
 # A row is isolated if its nearest training row is farther than this share of training rows' are.
 NEAR = 0.99

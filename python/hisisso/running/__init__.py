@@ -1,0 +1,1 @@
+"""What long runs share: progress, stopping and checkpoints."""

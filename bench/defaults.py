@@ -25,7 +25,7 @@ import hisisso as hs
 from hisisso.sisso import refined
 from hisisso.sisso.steps import Guard
 
-CHOOSING_SEEDS, FRESH_SEEDS = (0, 1, 2), (101, 102, 103)
+CHOOSING_SEEDS, FRESH_SEEDS = (0, 1, 2), (201, 202, 203)
 TERMS = {"octets": 4, "alloy": 3, "redox": 3}
 CLASSIC = {"search": "classic", "n_select": 30, "n_residuals": 10}
 # Each alternative changes the estimator's parameters, or the refined search's policy.
@@ -34,6 +34,7 @@ ALTERNATIVES = {
     "classic": (CLASSIC, {}),
     "n_select=20": ({"n_select": 20}, {}),
     "no replacement": ({}, {"rounds": 0}),
+    "row share 0.03": ({}, {"tame": Guard(False, 0.03)}),
     "row share 0.25": ({}, {"tame": Guard(False, 0.25)}),
     "no guard": ({}, {"tame": Guard()}),
 }

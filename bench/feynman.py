@@ -65,11 +65,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=5, help="the limit for each law")
     parser.add_argument("--laws", type=int, default=100, help="only the first so many")
+    methods = {each.__name__: each for each in (sisso, genetic, operon)}
+    parser.add_argument("--only", nargs="+", choices=methods, default=list(methods))
     arguments = parser.parse_args()
     laws, run = list(enumerate(read_laws()[: arguments.laws], 500)), Parallel(-1)
     rows = []
     for noise in TOLERANCES:
-        for method in (sisso, genetic, operon):
+        for method in map(methods.get, arguments.only):
             tasks = (
                 delayed(attempt)(method, law, seed, noise, arguments.seconds) for seed, law in laws
             )

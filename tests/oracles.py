@@ -79,7 +79,16 @@ class Term:
         factors = self.args if self.op == "mul" else self.args[: self.op in (*POWERS, "div")]
         return signed.min() < 0 < signed.max() or any(f.crosses_zero() for f in factors)
 
+    def nears_zero(self):
+        size = np.abs(self.values)
+        edge = np.mean(size <= 1.5 * size.min())
+        factors = self.args if self.op == "mul" else self.args[: self.op in (*POWERS, "div")]
+        thin = size.min() < 1.5 * size.std() and edge < min(0.1, 16 / len(size))
+        return thin or any(factor.nears_zero() for factor in factors)
+
     def has_pole(self):
+        if self.op in ("div", "inv") and self.args[-1].nears_zero():
+            return True
         if self.op == "tan" and np.ptp(np.floor(self.args[0].values / np.pi + 0.5)) > 0:
             return True
         singular = self.op in ("div", "inv", "log", "log_abs") and self.args[-1].crosses_zero()
@@ -96,6 +105,7 @@ class Grammar:
     max_leaves: int = 99
     functions_take_units: bool = False
     ban_nesting: bool = False
+    positive_roots: bool = False
     min_magnitude: float = 0.0
     max_magnitude: float = math.inf
     build_on_out_of_bounds: bool = True
@@ -116,7 +126,8 @@ def enumerate_terms(features, grammar, rows):
             with np.errstate(all="ignore"):
                 found = [_build(*step, grammar) for step in _steps(terms, grammar, rung)]
         found = [term for term in found if term and _varies(term, rows.count)]
-        for term in sorted(found, key=lambda term: term.complexity):
+        last = rung == len(grammar.operators)  # There, a form without a pole is the one to keep.
+        for term in sorted(found, key=lambda term: (term.complexity, last and term.has_pole())):
             mantissas, exponents = np.frexp(term.values * 1.2345)
             key = term.unit, (mantissas.round(9) + 0.0).tobytes(), exponents.tobytes()
             if key not in seen and (grammar.build_on_out_of_bounds or in_bounds(term)):
@@ -135,8 +146,13 @@ def _steps(terms, grammar, rung):
                 and sum(arg.complexity for arg in args) < grammar.max_complexity
                 and sum(arg.leaves for arg in args) <= grammar.max_leaves
                 and not (grammar.ban_nesting and _banned(op, args, grammar, rung))
+                and not (grammar.positive_roots and _root_refused(op, args[0].values.min()))
             ):
                 yield op, args
+
+
+def _root_refused(op, least):
+    return (op == "sqrt" and least <= 0) or (op == "cbrt" and least < 0)
 
 
 def _banned(op, args, grammar, rung):

@@ -42,6 +42,7 @@ def test_operators_by_rung(operators):
         {"functions_take_units": True, "ban_nesting": True},
         {"min_magnitude": 0.7, "max_magnitude": 6.0},
         {"min_magnitude": 0.7, "max_magnitude": 6.0, "build_on_out_of_bounds": False},
+        {"positive_roots": True},
         {"max_leaves": 1},
         {"max_leaves": 3},
         {"max_complexity": 2},

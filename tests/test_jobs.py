@@ -57,7 +57,7 @@ def test_fortran_keys_become_settings(fortran):
     assert found.operators == [["abs_diff", "cauchy"], ["inv"]]
     assert (found.search, found.n_residuals, found.fit_intercept) == ("classic", 1, False)
     assert found.ranking == hs.Ranking(4, "max_error", "equal", "variance")
-    assert found.rules == hs.Rules(True, True, 1e-3, 1e4, True)
+    assert found.rules == hs.Rules(True, True, 1e-3, 1e4, True, positive_roots=True)
     assert found.units == {"a": Unit.parse("u1"), "b": Unit.parse("u1"), "c": Unit()}
 
 

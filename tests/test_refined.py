@@ -16,7 +16,7 @@ def noise(rows, size):
 
 @pytest.mark.parametrize("fitting", ["plain", "origin", "weights", "log"])
 def test_no_single_replacement_lowers_the_error(fitting):
-    """With 12 rows no descriptor is a spike, and these operators make no pole."""
+    """With 12 rows no descriptor is a spike, and any without a pole may replace a term."""
     X, rows, operators = generated("positive", 4, 12), make_rows(12, fitting), "add mul div sqrt"
     y = 3 + np.sin(X[0] * X[1]) + X[2] / X[3]
     link = "log" if rows.log_link else "identity"
@@ -25,7 +25,7 @@ def test_no_single_replacement_lowers_the_error(fitting):
     )
     model = fitted.fit(X.T, y, rows.weights).model_
     terms = oracles.enumerate_terms(X, oracles.Grammar([operators] * 2), rows)
-    space = rows.standardised([term.values for term in terms])
+    space = rows.standardised([t.values for t in terms if rows.log_link or not t.has_pole()])
     chosen = rows.standardised(evaluate(model.descriptors, {f"x{i}": x for i, x in enumerate(X)}))
     target = np.log(y) if rows.log_link else y
     for k in range(3):
@@ -121,3 +121,16 @@ def test_a_column_with_a_long_tail_is_not_refused_as_a_spike():
     X = random.lognormal(0, 0.6, (200, 5))
     y = X[:, 2] / X[:, 2].std() + 2 * random.normal(size=200)
     assert SISSORegressor(1, 0).fit(X, y).model_.columns == ("x2",)
+
+
+def test_a_column_that_thins_out_towards_zero_is_a_denominator_only_if_the_data_demand_it():
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.uniform(2, 3, 60), np.linspace(0.25, 2, 60)])
+    signal = 1 / X[:, 1] / np.std(1 / X[:, 1])
+
+    def descriptor(noise, search="refined"):
+        y = signal + noise * np.resize([1, -1], 60)
+        estimator = SISSORegressor(1, 1, operators="inv log", search=search)
+        return estimator.fit(X, y).model_.descriptors[0].op
+
+    assert (descriptor(1.5, "classic"), descriptor(1.5), descriptor(0.05)) == ("inv", "log", "inv")

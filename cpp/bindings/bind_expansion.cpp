@@ -6,9 +6,17 @@ namespace {
 
 Grammar make_grammar(const std::vector<std::vector<Index>>& operators, int max_complexity,
                      int max_leaves, bool functions_take_units, bool ban_nesting,
-                     double min_magnitude, double max_magnitude, bool build_on_out_of_bounds) {
-  Grammar grammar{{},          max_complexity, max_leaves,    functions_take_units,
-                  ban_nesting, min_magnitude,  max_magnitude, build_on_out_of_bounds};
+                     double min_magnitude, double max_magnitude, bool build_on_out_of_bounds,
+                     bool positive_roots) {
+  Grammar grammar{{},
+                  max_complexity,
+                  max_leaves,
+                  functions_take_units,
+                  ban_nesting,
+                  min_magnitude,
+                  max_magnitude,
+                  build_on_out_of_bounds,
+                  positive_roots};
   for (const auto& codes : operators) grammar.operators.push_back(searchable_ops(codes));
   return grammar;
 }
@@ -46,7 +54,7 @@ void bind_expansion(py::module_& module) {
   py::class_<Grammar>(module, "Grammar")
       .def(py::init(&make_grammar), "operators"_a, "max_complexity"_a, "max_leaves"_a,
            "functions_take_units"_a, "ban_nesting"_a, "min_magnitude"_a, "max_magnitude"_a,
-           "build_on_out_of_bounds"_a);
+           "build_on_out_of_bounds"_a, "positive_roots"_a = false);
   py::class_<Space>(module, "Space")
       .def(py::init(&make_space), "samples"_a, "values"_a, "candidates"_a, "units"_a, "grammar"_a,
            "cache_bytes"_a, "fitted"_a = std::vector<int>())

@@ -52,6 +52,7 @@ bool describe_sum(Node& node, const Node& a, const Node& b, const Evaluation& e)
 void inherit_zeros(Node& node, const Node& factor) {
   node.has_zero |= factor.has_zero;
   node.crosses_zero |= factor.crosses_zero;
+  node.nears_zero |= factor.nears_zero;
 }
 
 bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evaluation& e) {
@@ -88,6 +89,28 @@ std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation
   node.crosses_zero = range.straddles_zero();
   if (recipe.op != Op::Column && !describe_operation(node, nodes, range, e)) return std::nullopt;
   return node;
+}
+
+bool thins_towards_zero(const double* values, const Samples& samples) {
+  // The edge is the rows within this factor of the nearest, and zero is within reach if it is
+  // that many standard deviations away. An edge is thin below both a share and a count of rows.
+  constexpr double kFactor = 1.5, kThinShare = 0.1, kThinRows = 16;
+  const Index length = samples.length();
+  const double total = dot(samples.root(), samples.root(), length);
+  const auto size = [=](Index i) { return abs(Doubles::load(values + i)); };
+  const auto mean_of = [&](auto term) {
+    return sum_over<double>(length,
+                            [&](Index i) {
+                              const Doubles root = Doubles::load(samples.root() + i);
+                              return root * root * term(size(i));
+                            }) /
+           total;
+  };
+  const double nearest = range_of(length, size).low, mean = mean_of([](Doubles x) { return x; });
+  const double variance = mean_of([=](Doubles x) { return (x - mean) * (x - mean); });
+  const double edge = mean_of([=](Doubles x) { return (x <= kFactor * nearest) & Doubles(1.0); });
+  return nearest < kFactor * std::sqrt(variance) &&
+         edge < std::min(kThinShare, kThinRows / samples.count());
 }
 
 }  // namespace hisisso

@@ -35,8 +35,25 @@ bool banned_nesting(Op outer, Op inner) {
 bool accepts_last(const Grammar& grammar, Op op, const Node& operand) {
   const bool unit_fits = info(op).unit_rule != UnitRule::None || grammar.functions_take_units ||
                          operand.unit == UnitTable::kDimensionless;
-  return unit_fits && in_domain(op, operand) &&
+  const bool root_fits = op == Op::Sqrt ? operand.low > 0 : op != Op::Cbrt || operand.low >= 0;
+  return unit_fits && in_domain(op, operand) && (root_fits || !grammar.positive_roots) &&
          !(grammar.ban_nesting && banned_nesting(op, operand.recipe.op));
+}
+
+// Whether every product or quotient of the last rung has the twins that `repeats_product` counts
+// on.
+bool has_twins(const Grammar& grammar, int rung) {
+  const auto& last = grammar.operators.back();
+  return rung == grammar.rungs() && std::ranges::count(grammar.operators, last) == rung &&
+         std::ranges::count(last, Op::Mul) > 0 && std::ranges::count(last, Op::Square) > 0 &&
+         grammar.build_on_out_of_bounds && grammar.max_leaves >= (1 << rung);
+}
+
+// As descriptors, c (b - a) repeats c (a - b), and c / (a / b) repeats c (b / a).
+bool repeats_product(Op op, const Node& operand, bool last) {
+  const bool quotient = operand.recipe.op == Op::Div || operand.recipe.op == Op::Inv;
+  return (op == Op::Mul || op == Op::Div) &&
+         (operand.mirrored || (op == Op::Div && last && quotient));
 }
 
 // Operands that are alike in all that decides which block a pair belongs to.
@@ -47,13 +64,14 @@ struct Kind {
 };
 using Groups = std::vector<std::pair<Kind, Block::Members>>;
 
-Groups group_operands(const Grammar& grammar, Nodes nodes, int rung, Op op, bool last) {
+Groups group_operands(const Grammar& grammar, Nodes nodes, int rung, Op op, bool last, bool prune) {
   // Without a cap, complexity only orders the rungs that are stored, and would shrink the tiles.
   const bool by_complexity = rung < grammar.rungs() || grammar.max_complexity < (1 << rung);
   std::map<Kind, std::vector<int>> members;
   for (int id = 0; id < std::ssize(nodes); ++id) {
     const Node& node = nodes[id];
     if (last && !accepts_last(grammar, op, node)) continue;
+    if (prune && repeats_product(op, node, last)) continue;
     if (node.leaves + info(op).arity - 1 > grammar.max_leaves) continue;
     members[{info(op).unit_rule == UnitRule::Same ? node.unit : 0,
              by_complexity ? node.complexity : 0, node.rung == rung - 1,
@@ -99,19 +117,23 @@ bool makes_pole(Op op, const Node& operand) {
     return branch(operand.low) != branch(operand.high);
   }
   const Domain domain = info(op).domain;
+  if (operand.nears_zero && (op == Op::Div || op == Op::Inv)) return true;
   return operand.crosses_zero && (domain == Domain::NonZero || domain == Domain::Positive);
 }
 
-std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung) {
+std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung,
+                                  bool signs_matter) {
+  const bool prune = !signs_matter && has_twins(grammar, rung);
   BlocksByComplexity by_complexity;
   auto operators = grammar.operators[rung - 1];
   std::ranges::sort(operators);
   for (Op op : operators) {
-    const Groups lasts = group_operands(grammar, nodes, rung, op, true);
+    const Groups lasts = group_operands(grammar, nodes, rung, op, true, prune);
     if (info(op).arity == 1) {
       add_unary(by_complexity, op, lasts);
     } else if (op == Op::Div) {
-      add_binary(by_complexity, op, group_operands(grammar, nodes, rung, op, false), lasts, false);
+      add_binary(by_complexity, op, group_operands(grammar, nodes, rung, op, false, prune), lasts,
+                 false);
     } else {
       // b - a differs from a - b under a root, but not as a descriptor.
       add_binary(by_complexity, op, lasts, lasts, op != Op::Sub || rung == grammar.rungs());

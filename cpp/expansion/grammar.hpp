@@ -17,6 +17,7 @@ struct Grammar {
   // Bounds on the largest magnitude of what may be selected.
   double min_magnitude = 0, max_magnitude = std::numeric_limits<double>::infinity();
   bool build_on_out_of_bounds = true;
+  bool positive_roots = false;  // no square root of zero, and no cube root of a negative value
 
   int rungs() const { return static_cast<int>(operators.size()); }
   bool within_bounds(double size) const { return size >= min_magnitude && size <= max_magnitude; }
@@ -37,7 +38,9 @@ struct Node {
   double magnitude = 0;       // over training rows
   bool has_zero = false;      // on some row, to within the data's rounding
   bool crosses_zero = false;  // somewhere between the rows
-  bool has_pole = false;      // it divides by, or takes the log of, something that crosses zero
+  bool nears_zero = false;    // and may come much nearer on a new row
+  bool has_pole = false;      // it divides by either kind, or takes the log of the first
+  bool mirrored = false;      // its negative is stored before it
   float stands_for = 1;       // more than 1 in a sampled space
 };
 
@@ -60,7 +63,8 @@ struct Block {
 };
 
 // The expressions of `rung` that can be built from `nodes`, the simplest first.
-std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung);
+// With `signs_matter` false, descriptors that differ only in sign count as one.
+std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung, bool signs_matter);
 
 // The rules that depend on both operands, which blocks do not reflect.
 bool permits(const Grammar& grammar, Nodes nodes, const Recipe& recipe);

@@ -55,6 +55,7 @@ Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index
       node->crosses_zero |=
           std::ranges::count(primaries.fitted, feature) > 0 &&
           std::min(std::abs(node->low), std::abs(node->high)) < node->high - node->low;
+      note_thinning(*node, values);
       keep(*node, digest(values));
     }
   }
@@ -63,25 +64,43 @@ Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index
 }
 
 // Equal for columns that agree to about ten digits on every row.
-std::uint64_t Space::digest(const double* values) const {
-  std::uint64_t hash = 0;
+Space::Digests Space::digest(const double* values) const {
+  const auto mixed = [](double value) {
+    const std::uint64_t rounded = (std::bit_cast<std::uint64_t>(value + 0.0) + (1 << 19)) >> 20;
+    return rounded ^ (rounded >> 23);
+  };
+  std::uint64_t own = 0, negated = 0;
   for (Index i = 0; i < primaries_.stride(); ++i) {
-    const std::uint64_t rounded = (std::bit_cast<std::uint64_t>(values[i] + 0.0) + (1 << 19)) >> 20;
-    hash += (rounded ^ (rounded >> 23)) * multipliers_[i];
+    own += mixed(values[i]) * multipliers_[i];
+    negated += mixed(-values[i]) * multipliers_[i];
   }
-  return hash;
+  return {own, negated};
 }
 
-void Space::keep(Node node, std::uint64_t digest) {
-  const bool usable = grammar_.build_on_out_of_bounds || grammar_.within_bounds(node.magnitude);
-  if (usable && seen_.insert(combine(digest, node.unit)).second) nodes_.push_back(node);
+// Under the log link a small denominator counts only by its logarithm, and does little harm.
+void Space::note_thinning(Node& node, const double* values) const {
+  if (samples_.log_link() || node.nears_zero || node.crosses_zero || node.has_zero) return;
+  node.nears_zero = thins_towards_zero(values, samples_);
+}
+
+void Space::keep(Node node, const Digests& digests) {
+  if (!grammar_.build_on_out_of_bounds && !grammar_.within_bounds(node.magnitude)) return;
+  const int id = static_cast<int>(nodes_.size());
+  if (!seen_.try_emplace(combine(digests[0], node.unit), id).second) return;
+  if (const auto twin = seen_.find(combine(digests[1], node.unit)); twin != seen_.end()) {
+    const auto risks = [](const Node& n) {
+      return std::tuple(n.has_zero, n.crosses_zero, n.nears_zero, n.has_pole);
+    };
+    node.mirrored = twin->second != id && risks(nodes_[twin->second]) == risks(node);
+  }
+  nodes_.push_back(node);
 }
 
 // Moves to the next rung, setting aside the blocks that nothing will be built on.
 void Space::advance() {
   pending_.clear();
   if (++rung_ <= grammar_.rungs()) {
-    for (Block& block : blocks_of_rung(grammar_, nodes_, rung_)) {
+    for (Block& block : blocks_of_rung(grammar_, nodes_, rung_, samples_.log_link())) {
       (rung_ == grammar_.rungs() || block.at_cap ? blocks_ : pending_).push_back(std::move(block));
     }
     if (rung_ < grammar_.rungs()) return;
@@ -121,13 +140,15 @@ void Space::grow(const Team& team, Index sample) {
 void Space::store(std::span<const Recipe> recipes, float stands_for, const Team& team) {
   const Index count = std::ssize(recipes);
   std::vector<std::optional<Node>> found(count);
-  std::vector<std::uint64_t> digests(count);
+  std::vector<Digests> digests(count);
   std::vector<Grid<double>> rooms(team.threads, scratch());
   const Index chunk = std::max<Index>(1, 32768 / primaries_.stride());
   const auto examine_chunk = [&](Index item, int thread) {
     for (Index i = item * chunk; i < std::min(count, (item + 1) * chunk); ++i) {
       found[i] = examine(recipes[i], Reach::Candidates, rooms[thread]);
-      if (found[i]) digests[i] = digest(rooms[thread][0]);
+      if (!found[i]) continue;
+      digests[i] = digest(rooms[thread][0]);
+      note_thinning(*found[i], rooms[thread][0]);
     }
   };
   parallel_for(0, ceil_div(count, chunk), team.sized_for(4.0 * count * primaries_.stride()),

@@ -3,7 +3,7 @@
 
 #include <deque>
 #include <optional>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "expansion/grammar.hpp"
 #include "expressions/units.hpp"
@@ -63,9 +63,12 @@ class Space {
   Index length(Reach reach) const;
   const double* compute(const Recipe& recipe, Index length, Grid<double>& scratch, int slot) const;
   const double* operand(int id, Index length, Grid<double>& scratch, int slot) const;
-  std::uint64_t digest(const double* values) const;
+  // Of the values, and of their negatives.
+  using Digests = std::array<std::uint64_t, 2>;
+  Digests digest(const double* values) const;
   void store(std::span<const Recipe> recipes, float stands_for, const Team& team);
-  void keep(Node node, std::uint64_t digest);
+  void note_thinning(Node& node, const double* values) const;
+  void keep(Node node, const Digests& digests);
   void cache_new_nodes(const Team& team);
   void advance();
 
@@ -81,7 +84,7 @@ class Space {
   std::vector<const double*> cached_;  // training values of the first nodes
   Index cache_room_;                   // in nodes
   std::vector<std::uint64_t> multipliers_;
-  std::unordered_set<std::uint64_t> seen_;
+  std::unordered_map<std::uint64_t, int> seen_;
 };
 
 }  // namespace hisisso

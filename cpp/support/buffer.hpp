@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <new>
 #include <span>
 #include <vector>
@@ -35,7 +36,32 @@ struct CacheLineAllocator {
 template <class T>
 using Buffer = std::vector<T, CacheLineAllocator<T>>;
 
-// Rows of equal, padded length.
+// Zeroed by calloc and then left untouched, so that the pages of a large grid are first met by the
+// threads that fill it.
+template <class T>
+struct ZeroedAllocator {
+  using value_type = T;
+  ZeroedAllocator() = default;
+  template <class U>
+  ZeroedAllocator(const ZeroedAllocator<U>&) {}
+  T* allocate(std::size_t count) {
+    auto* block = static_cast<unsigned char*>(std::calloc(count * sizeof(T) + 64, 1));
+    if (!block) throw std::bad_alloc();
+    const auto shift =
+        static_cast<unsigned char>(64 - reinterpret_cast<std::uintptr_t>(block) % 64);
+    block[shift - 1] = shift;
+    return reinterpret_cast<T*>(block + shift);
+  }
+  void deallocate(T* pointer, std::size_t) {
+    auto* aligned = reinterpret_cast<unsigned char*>(pointer);
+    std::free(aligned - aligned[-1]);
+  }
+  template <class U>
+  void construct(U*) {}
+  bool operator==(const ZeroedAllocator&) const = default;
+};
+
+// Rows of equal, padded length, which start as zeros.
 template <class T>
 class Grid {
  public:
@@ -49,7 +75,7 @@ class Grid {
 
  private:
   Index rows_ = 0, stride_ = 0;
-  Buffer<T> data_;
+  std::vector<T, ZeroedAllocator<T>> data_;
 };
 
 // A caller's row-major matrix.

@@ -63,6 +63,7 @@ class Grammar:
         min_magnitude: float,
         max_magnitude: float,
         build_on_out_of_bounds: bool,
+        positive_roots: bool = False,
     ) -> None: ...
 
 # A recipe is (operator code, left, right), the operands being stored expressions of the space.

@@ -138,6 +138,7 @@ def _search_parameters(settings: Settings, classify: bool) -> dict[str, Any]:
         "rules": sisso.Rules(
             functions_take_units=True,
             ban_nesting=True,
+            positive_roots=True,
             min_magnitude=settings.real("fmax_min", 1e-3),
             max_magnitude=settings.real("fmax_max", 1e5),
             build_on_out_of_bounds=True,

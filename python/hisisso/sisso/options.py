@@ -30,6 +30,8 @@ class Rules:
         Whether an expression outside those bounds can still be an operand.
     max_leaves : int or None
         The most occurrences of primary features in one descriptor.
+    positive_roots : bool
+        As Fortran SISSO, take no square root of a zero and no cube root of a negative value.
     """
 
     functions_take_units: bool = False
@@ -38,12 +40,18 @@ class Rules:
     max_magnitude: float = math.inf
     build_on_out_of_bounds: bool = True
     max_leaves: int | None = None
+    positive_roots: bool = False
 
     def __post_init__(self) -> None:
         real("max_magnitude", self.max_magnitude, real("min_magnitude", self.min_magnitude))
         if self.max_leaves is not None:
             whole("max_leaves", self.max_leaves, 1)
-        for name in ("functions_take_units", "ban_nesting", "build_on_out_of_bounds"):
+        for name in (
+            "functions_take_units",
+            "ban_nesting",
+            "positive_roots",
+            "build_on_out_of_bounds",
+        ):
             flag(name, getattr(self, name))
 
 

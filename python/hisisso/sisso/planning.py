@@ -12,8 +12,9 @@ from .costs import Costs
 from .settings import Settings
 from .space import SpaceSpec
 
-# A rung with more values than this is sampled for the plan.
-SAMPLED_VALUES = 3e7
+# A rung with more values than this is sampled for the plan. A sample shows no duplicates, so
+# it overrates the space.
+SURVEYED_VALUES = 4e8
 MAX_STORED = 2e9
 # Beyond this, kept values no longer stay near the processor, and recomputing them is as fast.
 MAX_CACHE_BYTES = 2.56e8
@@ -91,7 +92,8 @@ class Planner:
             self.dimensions[-1].columns, settings.dimension, settings.threads
         )
         spare = max(0.0, self.budget - self._space_bytes - self._subset_bytes)
-        self.cache_bytes = int(min(spare / 2, MAX_CACHE_BYTES, self.costs.cache_bytes() * 1.5))
+        most = self._surveyed_cache if self._whole else MAX_CACHE_BYTES
+        self.cache_bytes = int(min(spare / 2, most, self.costs.cache_bytes() * 1.5))
 
     @property
     def work(self) -> float:
@@ -122,10 +124,11 @@ class Planner:
 
     def _survey(self, problem: Problem) -> Costs:
         rows, candidates = len(problem.y), self.spec.candidates.shape[1]
-        sample = int(min(max(SAMPLED_VALUES / (rows + candidates), 300), 40_000))
+        affordable = min(SURVEYED_VALUES / (rows + candidates + 100), self.budget / 2000)
+        sample = int(min(max(affordable / 10, 300), 40_000))
         space, whole = self.spec.start(self._surveyed_cache), True
         while not space.complete and space.pending <= MAX_STORED:
-            whole &= space.pending <= sample
+            whole &= space.pending <= max(affordable, sample)
             space.grow(self.settings.threads, 0 if whole else sample)
         self._truncated = not space.complete
         if whole and space.complete:

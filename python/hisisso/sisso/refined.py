@@ -13,14 +13,16 @@ from .regression import Regression
 from .search import UNGUARDED, Pool, Subset
 from .steps import Guard
 
+_TAME = Guard(allow_poles=False, max_row_share=0.06)
+
 
 @dataclass(frozen=True)
 class Policy:
-    tame: Guard = Guard(allow_poles=False, max_row_share=0.03)
+    tame: Guard = _TAME
     # An unguarded model is taken if its error is below this share of the tame one's...
     wild_ratio: float = 0.5
     # ...or below this one, if no row has a higher leverage in it than `mild_leverage`.
-    mild_ratio: float = 0.85
+    mild_ratio: float = 0.9
     mild_leverage: float = 0.25
     # The most rounds of replacement in one dimension.
     rounds: int = 20
@@ -101,7 +103,8 @@ def refined_search(regression: Regression) -> Iterator[list[Subset]]:
     """The best models of one term, then of two, and so on. An exact last one may have fewer."""
     search, refiner = regression.search, _Refiner(regression)
     terms: Pool = {}
-    for search.dimension, sizes in enumerate(search.settings.subspaces, 1):
+    for dimension, sizes in enumerate(search.settings.subspaces, 1):
+        search.dimension = dimension
         if not (best := refiner.extend(terms, sizes)):
             return
         terms = best[0].terms

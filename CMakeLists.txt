@@ -43,6 +43,7 @@ if(HISISSO_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# OpenMP_ROOT may point to a runtime outside the system's paths, as on macOS.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # One library per level, never linked together: Eigen's inline functions would be merged.

@@ -1,5 +1,5 @@
 foreach(level IN LISTS HISISSO_LEVELS)
-  foreach(name peak screening subsets)
+  foreach(name peak planted screening subsets)
     add_executable(${name}_${level} cpp/${name}.cpp)
     target_compile_options(${name}_${level} PRIVATE ${flags_${level}})
     target_link_libraries(${name}_${level} PRIVATE engine_${level})

@@ -7,7 +7,6 @@ installed. docs/conductivity.md discusses the results.
 """
 
 import re
-import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -42,8 +41,6 @@ def main():
         parser.error(f"there is no page {options.page}")
     if not find_spec("torch"):
         print("The MLP is left out: it needs the `mlp` extra.")
-    # No formula here has a use for a sum of the lengths in V, ρ and the velocities.
-    warnings.filterwarnings("ignore", "The table mixes", hs.HisissoWarning)
     data = hs.datasets.load_thermal_conductivity()
     studies.run(Study(options.output, data, QUICK if options.quick else FULL), ANALYSES)
     if options.page:

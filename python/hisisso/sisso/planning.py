@@ -14,7 +14,7 @@ from .space import SpaceSpec
 
 # A rung with more values than this is sampled for the plan. A sample shows no duplicates, so
 # it overrates the space.
-SURVEYED_VALUES = 4e8
+SURVEYED_VALUES = 6e8
 MAX_STORED = 2e9
 # Beyond this, kept values no longer stay near the processor, and recomputing them is as fast.
 MAX_CACHE_BYTES = 2.56e8

@@ -7,7 +7,7 @@ import pandas as pd
 from problems import data_folder
 
 _FUNCTIONS = {"ln": np.log, "pi": np.pi} | {
-    name: getattr(np, name) for name in "exp sqrt sin cos tanh arcsin arccos".split()
+    name: getattr(np, name) for name in ["exp", "sqrt", "sin", "cos", "tanh", "arcsin", "arccos"]
 }
 
 

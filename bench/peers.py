@@ -1,4 +1,4 @@
-"""Operon and gplearn, set up like our own runs. Both come from PyPI: pip install pyoperon gplearn."""
+"""Operon and gplearn, set up like our own runs. They need: pip install pyoperon gplearn."""
 
 import time
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ namespace hisisso {
 namespace {
 
 constexpr Index kWidth = Doubles::kWidth;
-constexpr double kHuge = 1e100;
+constexpr double kHuge = 1e150;
 
 // Zero in the first `count` lanes and hugely negative in the rest, for count in [-8, 16].
 Doubles penalty_from(Index count) {
@@ -57,36 +57,23 @@ void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
   }
 }
 
-// A pair's drop reaches the need exactly when the 2 x 2 matrix C - t t' is not positive definite:
-// (C_ij - t_i t_j)^2 >= w_i w_j. That is four multiplications a pair, and no division.
-// Returns a bit for each of the kPairRows rows from `first` that holds such a pair.
-unsigned promising_rows(const GramView& gram, const Reduced& row, const Reduced& column,
-                        const PairRange& range, Index first) {
-  Doubles l[kPairRows], t[kPairRows], w[kPairRows], lead[kPairRows];
-  unroll<kPairRows>([&](auto k) {
-    l[k] = row.l[first + k];
-    t[k] = row.t[first + k];
-    w[k] = row.w[first + k];
-    lead[k] = -1.0;
-  });
-  const double *ls = column.l.data(), *ts = column.t.data(), *ws = column.w.data();
-  const double* entries = gram[first];
-  const auto step = [&](Index j, auto at_edge) {
-    const Doubles lj = Doubles::load(ls + j), tj = Doubles::load(ts + j),
-                  wj = Doubles::load(ws + j);
-    unroll<kPairRows>([&](auto k) {
-      const Doubles g = Doubles::load(entries + k * gram.stride + j);
-      const Doubles c = sub_mul(t[k], tj, sub_mul(l[k], lj, g));
-      Doubles excess = sub_mul(w[k], wj, c * c);
-      if constexpr (at_edge) excess = excess + penalty_from(columns_of(range, first + k) - j);
-      lead[k] = max(lead[k], excess);
-    });
-  };
+// A bit for each of the kPairRows rows from `first` that has a pair whose excess is not negative.
+// excesses(j, out) gives those of each row with one register of columns.
+template <class Excesses>
+unsigned rows_reaching(const PairRange& range, Index first, Excesses excesses) {
+  Doubles lead[kPairRows], excess[kPairRows];
+  unroll<kPairRows>([&](auto k) { lead[k] = -1.0; });
   Index j = 0;
   for (const Index whole = columns_of(range, first); j + kWidth <= whole; j += kWidth) {
-    step(j, std::false_type{});
+    excesses(j, excess);
+    unroll<kPairRows>([&](auto k) { lead[k] = max(lead[k], excess[k]); });
   }
-  for (; j < columns_of(range, first + kPairRows - 1); j += kWidth) step(j, std::true_type{});
+  for (; j < columns_of(range, first + kPairRows - 1); j += kWidth) {
+    excesses(j, excess);
+    unroll<kPairRows>([&](auto k) {
+      lead[k] = max(lead[k], excess[k] + penalty_from(columns_of(range, first + k) - j));
+    });
+  }
   const Doubles zero = 0.0;
   static_assert(kPairRows == 4);
   if (!any(zero <= max(max(lead[0], lead[1]), max(lead[2], lead[3])))) return 0;
@@ -95,12 +82,83 @@ unsigned promising_rows(const GramView& gram, const Reduced& row, const Reduced&
   return rows;
 }
 
+// In one task, a pair's drop reaches the need exactly when the 2 x 2 matrix C - t t' is not
+// positive definite: (C_ij - t_i t_j)^2 >= w_i w_j. That is four multiplications a pair, and no
+// division.
+unsigned promising_rows(const GramView& gram, const Reduced& row, const Reduced& column,
+                        const PairRange& range, Index first) {
+  Doubles l[kPairRows], t[kPairRows], w[kPairRows];
+  unroll<kPairRows>([&](auto k) {
+    l[k] = row.l[first + k];
+    t[k] = row.t[first + k];
+    w[k] = row.w[first + k];
+  });
+  const double *ls = column.l.data(), *ts = column.t.data(), *ws = column.w.data();
+  const double* entries = gram[first];
+  return rows_reaching(range, first, [&](Index j, Doubles* excess) {
+    const Doubles lj = Doubles::load(ls + j), tj = Doubles::load(ts + j),
+                  wj = Doubles::load(ws + j);
+    unroll<kPairRows>([&](auto k) {
+      const Doubles g = Doubles::load(entries + k * gram.stride + j);
+      const Doubles c = sub_mul(t[k], tj, sub_mul(l[k], lj, g));
+      excess[k] = sub_mul(w[k], wj, c * c);
+    });
+  });
+}
+
+// Several tasks' drops must be added up. Holding each pivot at the floor overrates them, and
+// keeping the sum as one fraction avoids division.
+unsigned promising_rows(std::span<const GramView> grams, std::span<const Reduced> rows,
+                        std::span<const Reduced> columns, const PairRange& range, Index first,
+                        double need) {
+  double start[kPairRows];
+  unroll<kPairRows>([&](auto k) {
+    start[k] = 1e-12 - need;
+    for (const Reduced& row : rows) start[k] += row.t[first + k] * row.correlation[first + k];
+  });
+  return rows_reaching(range, first, [&](Index j, Doubles* excess) {
+    Doubles above[kPairRows], below[kPairRows];
+    unroll<kPairRows>([&](auto k) { above[k] = start[k], below[k] = 1.0; });
+    for (std::size_t task = 0; task < grams.size(); ++task) {
+      const Reduced &row = rows[task], &column = columns[task];
+      const Doubles l = Doubles::load(&column.l[j]), v = Doubles::load(&column.variance[j]);
+      const Doubles r = Doubles::load(&column.correlation[j]);
+      const double* entries = grams[task][first] + j;
+      unroll<kPairRows>([&](auto k) {
+        const Doubles c =
+            sub_mul(l, row.l[first + k], Doubles::load(entries + k * grams[task].stride));
+        const Doubles pivot = max(sub_mul(c * row.w[first + k], c, v), Doubles(kGramFloor));
+        const Doubles rest = sub_mul(c, row.t[first + k], r);
+        above[k] = mul_add(above[k], pivot, rest * rest * below[k]);
+        below[k] = below[k] * pivot;
+      });
+      // Before the product of pivots can underflow.
+      if (task % 8 == 7)
+        unroll<kPairRows>([&](auto k) { above[k] = above[k] / below[k], below[k] = 1.0; });
+    }
+    std::copy_n(above, kPairRows, excess);
+  });
+}
+
 }  // namespace
 
 Reduced::Reduced(Index size) {
   for (auto* array : {&l, &variance, &correlation, &t, &w}) {
     array->resize(round_up(size + kPairRows, kPadding<double>));
   }
+}
+
+void Reduced::invert(Index count) {
+  for (Index j = 0; j < count; j += kWidth) {
+    const Doubles v = Doubles::load(&variance[j]), inverse = (Doubles(kGramFloor) <= v) & (1.0 / v);
+    inverse.store(&w[j]);
+    (inverse * Doubles::load(&correlation[j])).store(&t[j]);
+  }
+}
+
+void aim(std::span<Reduced> tasks, double need, Index count) {
+  if (tasks.size() == 1) return tasks[0].aim(need, count);
+  for (Reduced& task : tasks) task.invert(count);
 }
 
 void Reduced::aim(double need, Index count) {
@@ -119,8 +177,9 @@ void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
                 std::span<const Reduced> columns, const PairRange& range, double need,
                 const PairFound& found) {
   for (Index first = range.first_row; first < range.end_row; first += kPairRows) {
-    const unsigned promising =
-        grams.size() == 1 ? promising_rows(grams[0], rows[0], columns[0], range, first) : ~0u;
+    const unsigned promising = grams.size() == 1
+                                   ? promising_rows(grams[0], rows[0], columns[0], range, first)
+                                   : promising_rows(grams, rows, columns, range, first, need);
     if (promising == 0) continue;
     for (Index i = first; i < std::min(range.end_row, first + kPairRows); ++i) {
       if ((promising >> (i - first) & 1) == 0) continue;

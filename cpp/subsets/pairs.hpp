@@ -26,9 +26,14 @@ struct Reduced {
   Buffer<double> l, variance, correlation;
   // For one task, with need the drop in error that a pair must bring:
   // t = correlation / sqrt(need) and w = variance - t^2.
+  // For several: t = correlation / variance and w = 1 / variance.
   Buffer<double> t, w;
   void aim(double need, Index count);
+  void invert(Index count);
 };
+
+// Sets t and w of the first `count` columns, in each task.
+void aim(std::span<Reduced> tasks, double need, Index count);
 
 // A rectangle of pairs. In a triangle, rows and columns are the same set, and only j < i counts.
 struct PairRange {
@@ -39,8 +44,8 @@ struct PairRange {
 // Receives a pair and the drop in squared error that the Gram matrix promises for it.
 using PairFound = std::function<void(Index i, Index j, double drop)>;
 
-// Reports every pair whose drop reaches `need`. The spans have one entry per task, and a single
-// task's columns must have been aimed at `need` or less.
+// Reports every pair whose drop reaches `need`. The spans have one entry per task, and the
+// columns must have been aimed at `need` or less.
 void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
                 std::span<const Reduced> columns, const PairRange& range, double need,
                 const PairFound& found);

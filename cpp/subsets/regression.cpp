@@ -178,8 +178,8 @@ void RegressionSearch::try_pairs(Index item, Worker& worker) {
   };
   for (Index first = 0; first < height; first += 32) {
     const double wanted = need(0);
-    rows[0].aim(wanted, height);
-    columns[0].aim(wanted, width);
+    aim(rows, wanted, height);
+    aim(columns, wanted, width);
     find_pairs(worker.views, rows, columns,
                {first, std::min(height, first + 32), width, top == side}, wanted, found);
   }
@@ -275,7 +275,7 @@ void RegressionSearch::finish(int depth, Index begin, Index end, Worker& worker)
       if (!independent[k]) continue;
       const auto reduced = worker.slot(k);
       const double wanted = need(drops[k]);
-      if (wanted != aimed[k]) reduced[0].aim(aimed[k] = wanted, begin + k);
+      if (wanted != aimed[k]) aim(reduced, aimed[k] = wanted, begin + k);
       find_pairs(worker.views, reduced, reduced,
                  {first, std::min(begin + k, first + band), 0, true}, wanted, found);
     }

@@ -46,9 +46,14 @@ endif()
 # OpenMP_ROOT may point to a runtime outside the system's paths, as on macOS.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+# Only this file is compiled with OpenMP, under which Clang refuses some of C++20's lambdas.
+add_library(parallel STATIC cpp/support/parallel.cpp)
+target_include_directories(parallel PUBLIC cpp)
+target_link_libraries(parallel PRIVATE OpenMP::OpenMP_CXX)
+
 # One library per level, never linked together: Eigen's inline functions would be merged.
 file(GLOB engine_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "/cpp/bindings/")
+list(FILTER engine_sources EXCLUDE REGEX "/cpp/(bindings|support)/")
 foreach(level IN LISTS HISISSO_LEVELS)
   add_library(engine_${level} STATIC ${engine_sources})
   target_include_directories(engine_${level} PUBLIC cpp)
@@ -56,7 +61,7 @@ foreach(level IN LISTS HISISSO_LEVELS)
   target_compile_definitions(engine_${level} PUBLIC EIGEN_DONT_PARALLELIZE EIGEN_FAST_MATH=0
                                                     EIGEN_USE_AVX512_GEMM_KERNELS=0)
   target_compile_options(engine_${level} PRIVATE ${flags_${level}})
-  target_link_libraries(engine_${level} PUBLIC OpenMP::OpenMP_CXX)
+  target_link_libraries(engine_${level} PUBLIC parallel)
 endforeach()
 
 if(HISISSO_PYTHON)

@@ -68,7 +68,8 @@ def speed_row(name, tool, seconds, operon_seconds, size, error):
 
 def quality():
     """Medians over seeds, each with its own 80/20 split, for the most accurate formula of each
-    front and for the one that each tool chooses. Units are ignored, as Operon has none."""
+    front and for the one that each tool chooses. "matched" is our smallest formula that fits the
+    training rows as well as Operon's best does. Units are ignored, as Operon has none."""
     gravity = next(law for law in read_laws() if law.name == "I.9.18")
     tables = {
         "conductivity": conductivity(),
@@ -96,17 +97,20 @@ def quality_runs(X, y, seed):
         return [rmse(predict(X), y) for predict in predictors for X, y in parts]
 
     shared = {"max_depth": MAX_DEPTH, "random_state": seed}
-    seconds = []
+    seconds, training = [], []
     for label, steps in (("Operon", 0), ("Operon, local search", 5)):
         settings = {"max_length": MAX_SIZE, "n_threads": THREADS, "optimizer_iterations": steps}
         run = peers.operon(*parts[0], OPERATORS, **settings, **shared, **OPERON_BUDGET)
         seconds.append(run.seconds)
+        training.append(rmse(run.predict(parts[0][0], run.front[0]), parts[0][1]))
         yield label, [run.seconds, *errors(lambda X, r=run: r.predict(X, r.front[0]), run.predict)]
     # Breeding gets 40% of the faster Operon's time, which leaves room for the final tuning.
     settings = {"max_size": MAX_SIZE, "n_jobs": THREADS, "generations": 10**6, "units": None}
     ours = hs.GeneticRegressor(OPERATORS, max_time=0.4 * min(seconds), **settings, **shared)
     best = ours.fit(*parts[0]).models_["model"].iloc[-1]
     yield "hisisso", [ours.stats_.seconds, *errors(best.predict, ours.predict)]
+    matched = [*ours.models_["model"][ours.models_["rmse"] <= min(training)], best][0]
+    yield "hisisso, matched", [ours.stats_.seconds, *errors(matched.predict), np.nan, np.nan]
 
 
 def rmse(predicted, y):

@@ -124,9 +124,15 @@ def scaling(quick):
 
 
 def threads(quick):
-    """The exfoliation job. The target falls from 1.9 on two cores to 13 on sixteen."""
-    estimator, X, y = JOBS["exfoliation"].load()
+    """The target falls from 1.9 on two cores to 13 on sixteen."""
+    yield from speed_ups("exfoliation", *JOBS["exfoliation"].load(), quick)
+    large = from_table(partial(generated, 500, 60), n_select=1000)
+    yield from speed_ups("a generated 500 x 60", *large, quick)
+    if THREADS < 16:
+        yield at_most("Speed-up on 16 threads", "not measured")
 
+
+def speed_ups(name, estimator, X, y, quick):
     def seconds(count):
         estimator.set_params(n_jobs=count, **QUICK if quick else {})
         return measure.fastest(lambda: estimator.fit(X, y), runs=3)
@@ -134,9 +140,9 @@ def threads(quick):
     one = seconds(1)
     for count in sorted({2**k for k in range(THREADS.bit_length())} | {THREADS})[1:]:
         efficiency = 0.95 - (0.95 - 13 / 16) * (min(count, 16) - 2) / 14
-        yield at_least(f"Speed-up on {count} threads", one / seconds(count), count * efficiency)
-    if THREADS < 16:
-        yield at_most("Speed-up on 16 threads", "not measured")
+        yield at_least(
+            f"Speed-up on {count} threads, {name}", one / seconds(count), count * efficiency
+        )
 
 
 def main():

@@ -134,3 +134,15 @@ def test_a_column_that_thins_out_towards_zero_is_a_denominator_only_if_the_data_
         return estimator.fit(X, y).model_.descriptors[0].op
 
     assert (descriptor(1.5, "classic"), descriptor(1.5), descriptor(0.05)) == ("inv", "log", "inv")
+
+
+def test_a_term_too_small_to_matter_is_not_added_for_its_chance_gain():
+    random = np.random.default_rng(0)
+    X = random.uniform(1, 3, (80, 2)) * [1, 1e-5]
+    y = X[:, 0] + 0.3 * random.normal(size=80)
+
+    def found(search, y):
+        return SISSORegressor(1, 1, operators="add sub", search=search).fit(X, y).model_.complexity
+
+    assert (found("classic", y), found("refined", y)) == (1, 0)
+    assert found("refined", X[:, 0] + X[:, 1]) == 1

@@ -40,6 +40,8 @@ bool describe_sum(Node& node, const Node& a, const Node& b, const Evaluation& e)
     node.has_zero |= range_of(e.length, size).low <= kDataRounding * node.magnitude;
   }
   node.crosses_zero |= a.crosses_zero && b.crosses_zero;
+  node.has_idle_term |= a.magnitude < kIdleShare * (b.high - b.low);
+  node.has_idle_term |= b.magnitude < kIdleShare * (a.high - a.low);
   if (node.recipe.op == Op::AbsDiff) {
     const auto gap = [&](Index i) {
       return Doubles::load(e.left + i) - Doubles::load(e.right + i);
@@ -62,6 +64,7 @@ bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evalu
   node.rung = std::max(a.rung, last.rung) + 1;
   node.complexity = a.complexity + (binary ? last.complexity : 0) + 1;
   node.leaves = a.leaves + (binary ? last.leaves : 0);
+  node.has_idle_term = a.has_idle_term || last.has_idle_term;
   node.has_pole = a.has_pole || last.has_pole || makes_pole(op, last);
   if (info(op).unit_rule == UnitRule::Same) return describe_sum(node, a, last, e);
   if (op == Op::Log || op == Op::LogAbs || info(op).domain == Domain::Angle) {

@@ -34,14 +34,15 @@ struct Node {
   Recipe recipe;
   int unit = 0;
   int rung = 0, complexity = 0, leaves = 1;
-  double low = 0, high = 0;   // over training rows and candidates
-  double magnitude = 0;       // over training rows
-  bool has_zero = false;      // on some row, to within the data's rounding
-  bool crosses_zero = false;  // somewhere between the rows
-  bool nears_zero = false;    // and may come much nearer on a new row
-  bool has_pole = false;      // it divides by either kind, or takes the log of the first
-  bool mirrored = false;      // its negative is stored before it
-  float stands_for = 1;       // more than 1 in a sampled space
+  double low = 0, high = 0;    // over training rows and candidates
+  double magnitude = 0;        // over training rows
+  bool has_zero = false;       // on some row, to within the data's rounding
+  bool crosses_zero = false;   // somewhere between the rows
+  bool nears_zero = false;     // and may come much nearer on a new row
+  bool has_pole = false;       // it divides by either kind, or takes the log of the first
+  bool has_idle_term = false;  // in a sum, one too small to matter beside the other
+  bool mirrored = false;       // its negative is stored before it
+  float stands_for = 1;        // more than 1 in a sampled space
 };
 
 using Nodes = std::span<const Node>;

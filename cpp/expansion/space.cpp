@@ -89,7 +89,7 @@ void Space::keep(Node node, const Digests& digests) {
   if (!seen_.try_emplace(combine(digests[0], node.unit), id).second) return;
   if (const auto twin = seen_.find(combine(digests[1], node.unit)); twin != seen_.end()) {
     const auto risks = [](const Node& n) {
-      return std::tuple(n.has_zero, n.crosses_zero, n.nears_zero, n.has_pole);
+      return std::tuple(n.has_zero, n.crosses_zero, n.nears_zero, n.has_pole, n.has_idle_term);
     };
     node.mirrored = twin->second != id && risks(nodes_[twin->second]) == risks(node);
   }

@@ -96,7 +96,9 @@ void Screen::run_tile(const Tile& tile, Worker& worker) {
 }
 
 bool Screen::selectable(const Node& node) const {
-  return space_.grammar().within_bounds(node.magnitude) &&
+  // One sign of an idle term always scores a little better than none, and means nothing.
+  const bool guarded = options_.max_row_share < 1 && !options_.allow_poles;
+  return space_.grammar().within_bounds(node.magnitude) && !(guarded && node.has_idle_term) &&
          (!space_.samples().log_link() || (node.low > 0 && !node.has_zero));
 }
 

@@ -12,6 +12,7 @@
 
 namespace hisisso {
 
+// With both guards on, sums that have an idle term are refused too.
 struct ScreenOptions {
   Index count = 1;              // per list
   std::vector<Index> excluded;  // identities that are already selected

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, require
 from ..model import Model
 from ..model.graph import column
 from ..model.inputs import as_numbers, read_samples
@@ -144,7 +144,8 @@ def _regions(ax: Any, model: Model, rows: dict[int, int]) -> None:
         region = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
         for rival in set(rows.values()) - {row}:
             region = _clipped(region, planes[row] - planes[rival])
-        ax.fill(*region.T, facecolor=(f"C{index}", 0.06), edgecolor="black", linewidth=1, zorder=1)
+        tint = require("matplotlib.colors", "plot").to_rgba(f"C{index}", 0.06)
+        ax.fill(*region.T, facecolor=tint, edgecolor="black", linewidth=1, zorder=1)
     ax.set(xlim=(left, right), ylim=(bottom, top))
 
 

@@ -120,8 +120,12 @@ def _contours(ax: Any, model: Model, descriptors: Sequence[int], dots: Any) -> N
 
 def _class(ax: Any, points: Points, colour: str, marker: str) -> Any:
     points = points[np.isfinite(points).all(axis=1)]
-    ax.fill(*_hull(points).T, facecolor=(colour, 0.2), edgecolor=colour)
+    ax.fill(*_hull(points).T, facecolor=_tint(colour, 0.2), edgecolor=colour)
     return ax.scatter(*points.T, color=colour, marker=marker, s=18, zorder=3)
+
+
+def _tint(colour: str, alpha: float) -> Any:
+    return require("matplotlib.colors", "plot").to_rgba(colour, alpha)
 
 
 def _hull(points: Points) -> Points:
@@ -144,7 +148,7 @@ def _regions(ax: Any, model: Model, rows: dict[int, int]) -> None:
         region = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
         for rival in set(rows.values()) - {row}:
             region = _clipped(region, planes[row] - planes[rival])
-        tint = require("matplotlib.colors", "plot").to_rgba(f"C{index}", 0.06)
+        tint = _tint(f"C{index}", 0.06)
         ax.fill(*region.T, facecolor=tint, edgecolor="black", linewidth=1, zorder=1)
     ax.set(xlim=(left, right), ylim=(bottom, top))
 

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import linprog, minimize, nnls
+from scipy.optimize import linprog, lsq_linear, minimize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import oracles
@@ -53,7 +53,8 @@ def in_hull(hosts, guests):
 def near_hull(hosts, guests, margin):
     """By non-negative least squares, with a heavy row that makes the mixture add up to 1."""
     lifted = np.vstack([hosts, np.full(hosts.shape[1], 1e5)])
-    return np.array([nnls(lifted, np.r_[guest, 1e5])[1] <= margin for guest in guests.T])
+    fits = [lsq_linear(lifted, np.r_[g, 1e5], (0, np.inf), "bvls", tol=1e-14) for g in guests.T]
+    return np.array([np.linalg.norm(fit.fun) <= margin for fit in fits])
 
 
 def hulls_entered(columns, labels, rows, margin=0.0):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._engine import core
 from ..model import Heads, Model
+from .costs import directions_for
 from .search import Pool, Search, Subset
 from .space import as_array, task_codes
 from .steps import Guard
@@ -49,7 +50,7 @@ class Classification:
                 "screen_by_overlap", arguments, count, directions=len(sets), excluded=excluded
             )[0]
         pulls = np.vstack([self._pulls(subset.terms) for subset in previous])
-        directions = math.ceil(len(pulls) ** 0.75)
+        directions = directions_for(len(pulls))
         return self.search.screen(
             "screen_by_correlation",
             (pulls,),

@@ -24,6 +24,11 @@ _BYTES_PER_STORED = 250
 _BYTES_PER_PICK = 600
 
 
+def directions_for(residuals: int) -> int:
+    """About how many basis directions screening needs for this many nearly parallel residuals."""
+    return math.ceil(math.pow(residuals, 0.75))
+
+
 @dataclass(frozen=True)
 class Costs:
     """`stored` and `expressions` are the sizes of the space, and `direct` the share of it that is

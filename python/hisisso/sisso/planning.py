@@ -8,7 +8,7 @@ from .._engine import core
 from ..errors import InputError
 from ..estimation.problem import Problem
 from . import machine
-from .costs import Costs
+from .costs import Costs, directions_for
 from .settings import Settings
 from .space import SpaceSpec
 
@@ -156,7 +156,7 @@ class Planner:
             count *= directions
         else:
             rounds = 1
-            directions = 1 if dimension == 1 else math.ceil(settings.n_residuals**0.75)
+            directions = 1 if dimension == 1 else directions_for(settings.n_residuals)
         return DimensionPlan(
             columns,
             rounds * float(math.comb(columns, dimension)),

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..estimation.rounding import EXACT_TERMS, ZERO_OFFSET
 from ..model import Model
+from .costs import directions_for
 from .search import Pool, Search, Subset
 from .space import Recipe, as_array, task_codes
 from .steps import Guard
@@ -65,7 +66,7 @@ class Regression:
             for residual in residuals:
                 norms = np.sqrt(np.bincount(self._tasks, self._weights * residual**2))
                 residual /= np.maximum(norms, EXACT_TERMS**2 * norms.max())[self._tasks]
-        directions = math.ceil(len(previous) ** 0.75)
+        directions = directions_for(len(previous))
         return self.search.screen(
             "screen_by_correlation", (residuals,), count, directions=directions, excluded=excluded
         )[0]

@@ -29,7 +29,9 @@ if(MSVC)
 else()
   # Without contraction a formula has the same value wherever it is evaluated.
   # Vector types as template arguments lose an alignment attribute that we do not rely on.
-  add_compile_options(-Wall -Wextra -Wshadow -Wno-ignored-attributes -ffp-contract=off -fno-math-errno
+  # A switch names every case, so that a new operator cannot fall into another's rule.
+  add_compile_options(-Wall -Wextra -Wshadow -Wswitch-enum -Wno-ignored-attributes
+                      -ffp-contract=off -fno-math-errno
                       $<$<BOOL:${HISISSO_WERROR}>:-Werror>)
   set(flags_avx2 -mavx2 -mfma)
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw)

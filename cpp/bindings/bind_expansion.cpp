@@ -45,6 +45,7 @@ void bind_expansion(py::module_& module) {
   module.attr("MAX_RUNG") = kMaxRung;
   module.attr("MAX_DIMENSION") = kMaxDimension;
   module.attr("PIVOT_FLOOR") = kPivotFloor;
+  module.attr("CONSTANT_RANGE") = kConstantRange;
   py::class_<Samples>(module, "Samples")
       .def(py::init([](const Array<int>& tasks, const Array<double>& weights, bool intercept,
                        bool log_link) {
@@ -71,8 +72,7 @@ void bind_expansion(py::module_& module) {
       .def("recipe",
            [](const Space& space, std::size_t id) {
              require(id < space.nodes().size(), "no such expression");
-             const auto [op, left, right] = space.nodes()[id].recipe;
-             return std::tuple(static_cast<int>(op), left, right);
+             return tuple_of(space.nodes()[id].recipe);
            })
       .def("fit", &fit, "recipes"_a, "y"_a);
 }

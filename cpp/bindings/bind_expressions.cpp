@@ -44,6 +44,7 @@ void bind_expressions(py::module_& module) {
       .def_property_readonly("code", [](O o) { return static_cast<int>(o.op); })
       .def_readonly("name", &Operator::name)
       .def_readonly("arity", &Operator::arity)
+      .def_readonly("commutes", &Operator::commutes)
       .def_readonly("searchable", &Operator::searchable)
       .def_property_readonly("unit_rule", [](O o) { return kUnitRules[int(o.unit_rule)]; })
       .def_property_readonly("power", [](O o) { return std::pair(o.numerator, o.denominator); })

@@ -51,10 +51,28 @@ void bind_jobs(py::module_& module) {
       .def_property_readonly("rescored", &Screen::rescored);
 }
 
+void bind_results(py::module_& module) {
+  py::class_<Picks>(module, "Picks")
+      .def(py::init([](const Array<Index>& state) { return Screen::picks(span_of(state)); }))
+      .def_readonly("lists", &Picks::lists)
+      .def_readonly("identities", &Picks::identities)
+      .def_property_readonly("recipes", [](const Picks& picks) {
+        py::list recipes;
+        for (const Recipe& recipe : picks.recipes) recipes.append(tuple_of(recipe));
+        return recipes;
+      });
+  py::class_<Finalist>(module, "Finalist")
+      .def_readonly("loss", &Finalist::loss)
+      .def_readonly("members", &Finalist::members);
+  module.def("finalists",
+             [](const Array<Index>& state) { return SubsetJob::finalists(span_of(state)); });
+}
+
 }  // namespace
 
 void bind_search(py::module_& module) {
   bind_jobs(module);
+  bind_results(module);
   module.attr("LOSS_GRID") = kLossGrid;
   py::class_<ScreenOptions>(module, "ScreenOptions")
       .def(py::init([](Index count, const Array<Index>& excluded, bool poles, double share) {

@@ -6,6 +6,10 @@
 
 namespace hisisso::bindings {
 
+inline std::tuple<int, int, int> tuple_of(const Recipe& recipe) {
+  return {static_cast<int>(recipe.op), recipe.left, recipe.right};
+}
+
 inline std::vector<Recipe> recipes_of(const Space& space, const Array<Index>& rows) {
   require(rows.ndim() == 2 && rows.shape(1) == 3, "expected rows of (operator, left, right)");
   std::vector<Recipe> recipes;

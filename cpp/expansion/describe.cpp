@@ -66,13 +66,17 @@ bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evalu
   node.leaves = a.leaves + (binary ? last.leaves : 0);
   node.has_idle_term = a.has_idle_term || last.has_idle_term;
   node.has_pole = a.has_pole || last.has_pole || makes_pole(op, last);
-  if (info(op).unit_rule == UnitRule::Same) return describe_sum(node, a, last, e);
+  if (info(op).adds()) return describe_sum(node, a, last, e);
   if (op == Op::Log || op == Op::LogAbs || info(op).domain == Domain::Angle) {
     node.has_zero |= range.nearest_zero <= kDataRounding * std::min(1.0, node.magnitude);
     return node.magnitude > kDataRounding || op == Op::Sin || op == Op::Tan;
   }
-  if (info(op).unit_rule != UnitRule::None) inherit_zeros(node, a);
-  if (op == Op::Mul) inherit_zeros(node, last);
+  const bool multiplies = info(op).pairing == Pairing::Product;
+  if (info(op).unit_rule == UnitRule::Power || multiplies ||
+      info(op).pairing == Pairing::Quotient) {
+    inherit_zeros(node, a);
+  }
+  if (multiplies) inherit_zeros(node, last);
   return true;
 }
 

@@ -10,8 +10,6 @@ namespace hisisso {
 
 // A difference this small beside its operands is the data's rounding, and counts as zero.
 constexpr double kDataRounding = 2e-7;
-// A column whose range is this small beside its size is constant.
-constexpr double kConstantRange = 1e-10;
 // A term this small beside the other term's range is idle.
 constexpr double kIdleShare = 1e-4;
 // Within these magnitudes, sums of squares neither overflow nor vanish.

@@ -20,9 +20,10 @@ bool in_domain(Op op, const Node& operand) {
       return operand.low > 0 && !operand.has_zero;
     case Domain::Angle:
       return std::max(-operand.low, operand.high) <= kLargestAngle;
-    default:
-      return true;
+    case Domain::All:
+      break;
   }
+  return true;
 }
 
 bool banned_nesting(Op outer, Op inner) {
@@ -131,12 +132,12 @@ std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung,
     const Groups lasts = group_operands(grammar, nodes, rung, op, true, prune);
     if (info(op).arity == 1) {
       add_unary(by_complexity, op, lasts);
-    } else if (op == Op::Div) {
+    } else if (info(op).commutes || info(op).pairing == Pairing::Difference) {
+      // b - a differs from a - b under a root, but not as a descriptor.
+      add_binary(by_complexity, op, lasts, lasts, info(op).commutes || rung == grammar.rungs());
+    } else {
       add_binary(by_complexity, op, group_operands(grammar, nodes, rung, op, false, prune), lasts,
                  false);
-    } else {
-      // b - a differs from a - b under a root, but not as a descriptor.
-      add_binary(by_complexity, op, lasts, lasts, op != Op::Sub || rung == grammar.rungs());
     }
   }
   std::vector<Block> blocks;
@@ -163,8 +164,7 @@ bool permits(const Grammar& grammar, Nodes nodes, const Recipe& recipe) {
 Recipe Block::recipe(Index i, Index j) const {
   if (!right) return {op, (*left)[i]};
   const int a = (*left)[i], b = (*right)[j];
-  const bool commutes = op != Op::Div && op != Op::Sub;
-  return commutes && b < a ? Recipe{op, b, a} : Recipe{op, a, b};
+  return info(op).commutes && b < a ? Recipe{op, b, a} : Recipe{op, a, b};
 }
 
 double Block::count(Nodes nodes) const {

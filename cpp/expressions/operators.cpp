@@ -45,72 +45,62 @@ Pack<T> sign(Pack<T> a) {
   return ((P(T(0)) < a) & P(T(1))) - ((a < P(T(0))) & P(T(1)));
 }
 
-// Calls visit(value, slope) for `op`: value(a, b), and slope(a, b, value) with respect to a.
-template <class T, class Visit>
-void with_rule(Op op, Visit&& visit) {
+// Calls unary(value, by_a) or binary(value, by_a, by_b) for `op`. They are value(a, b), and the
+// slopes by_a(a, b, value) and by_b(a, b, value).
+template <class T, class Unary, class Binary>
+void with_rule(Op op, Unary&& unary, Binary&& binary) {
   using P = Pack<T>;
   constexpr T kOne = 1, kPi = std::numbers::pi_v<T>;
   // clang-format off
   switch (op) {
-    case Op::Add: return visit([](P a, P b) { return a + b; }, [](P, P, P) { return P(T(1)); });
-    case Op::Sub: return visit([](P a, P b) { return a - b; }, [](P, P, P) { return P(T(1)); });
-    case Op::Mul: return visit([](P a, P b) { return a * b; }, [](P, P b, P) { return b; });
-    case Op::Div: return visit([](P a, P b) { return a / b; }, [=](P, P b, P) { return kOne / b; });
-    case Op::AbsDiff: return visit([](P a, P b) { return abs(a - b); },
-                                   [](P a, P b, P) { return sign(a - b); });
-    case Op::Inv: return visit([=](P a, P) { return kOne / a; }, [](P, P, P v) { return -v * v; });
-    case Op::Square: return visit([](P a, P) { return a * a; }, [](P a, P, P) { return a + a; });
-    case Op::Cube: return visit([](P a, P) { return a * a * a; },
+    case Op::Add: return binary([](P a, P b) { return a + b; }, [](P, P, P) { return P(T(1)); },
+                                [](P, P, P) { return P(T(1)); });
+    case Op::Sub: return binary([](P a, P b) { return a - b; }, [](P, P, P) { return P(T(1)); },
+                                [](P, P, P) { return P(T(-1)); });
+    case Op::Mul: return binary([](P a, P b) { return a * b; }, [](P, P b, P) { return b; },
+                                [](P a, P, P) { return a; });
+    case Op::Div: return binary([](P a, P b) { return a / b; }, [=](P, P b, P) { return kOne / b; },
+                                [](P, P b, P v) { return -v / b; });
+    case Op::AbsDiff: return binary([](P a, P b) { return abs(a - b); },
+                                    [](P a, P b, P) { return sign(a - b); },
+                                    [](P a, P b, P) { return sign(b - a); });
+    case Op::Inv: return unary([=](P a, P) { return kOne / a; }, [](P, P, P v) { return -v * v; });
+    case Op::Square: return unary([](P a, P) { return a * a; }, [](P a, P, P) { return a + a; });
+    case Op::Cube: return unary([](P a, P) { return a * a * a; },
                                 [](P a, P, P) { return T(3) * a * a; });
-    case Op::Sqrt: return visit([](P a, P) { return sqrt(a); },
+    case Op::Sqrt: return unary([](P a, P) { return sqrt(a); },
                                 [](P, P, P v) { return T(0.5) / v; });
-    case Op::Cbrt: return visit([](P a, P) { return P(packet::pcbrt(a.raw)); },
+    case Op::Cbrt: return unary([](P a, P) { return P(packet::pcbrt(a.raw)); },
                                 [=](P, P, P v) { return kOne / (T(3) * v * v); });
-    case Op::Exp: return visit([](P a, P) { return P(packet::pexp(a.raw)); },
+    case Op::Exp: return unary([](P a, P) { return P(packet::pexp(a.raw)); },
                                [](P, P, P v) { return v; });
-    case Op::NegExp: return visit([](P a, P) { return P(packet::pexp((-a).raw)); },
+    case Op::NegExp: return unary([](P a, P) { return P(packet::pexp((-a).raw)); },
                                   [](P, P, P v) { return -v; });
-    case Op::Log: return visit([](P a, P) { return P(packet::plog(a.raw)); },
+    case Op::Log: return unary([](P a, P) { return P(packet::plog(a.raw)); },
                                [=](P a, P, P) { return kOne / a; });
-    case Op::Abs: return visit([](P a, P) { return abs(a); }, [](P a, P, P) { return sign(a); });
-    case Op::Sixth: return visit([](P a, P) { const P cube = a * a * a; return cube * cube; },
+    case Op::Abs: return unary([](P a, P) { return abs(a); }, [](P a, P, P) { return sign(a); });
+    case Op::Sixth: return unary([](P a, P) { const P cube = a * a * a; return cube * cube; },
                                  [](P a, P, P) { return T(6) * a * (a * a) * (a * a); });
-    case Op::Sin: return visit([](P a, P) { return wave<true>(a); },
+    case Op::Sin: return unary([](P a, P) { return wave<true>(a); },
                                [](P a, P, P) { return wave<false>(a); });
-    case Op::Cos: return visit([](P a, P) { return wave<false>(a); },
+    case Op::Cos: return unary([](P a, P) { return wave<false>(a); },
                                [](P a, P, P) { return -wave<true>(a); });
-    case Op::Tan: return visit([](P a, P) { return wave<true>(a) / wave<false>(a); },
+    case Op::Tan: return unary([](P a, P) { return wave<true>(a) / wave<false>(a); },
                                [=](P, P, P v) { return kOne + v * v; });
-    case Op::Cauchy: return visit([=](P a, P) { return kOne / (kPi * (kOne + a * a)); },
+    case Op::Cauchy: return unary([=](P a, P) { return kOne / (kPi * (kOne + a * a)); },
                                   [=](P a, P, P v) { return -2 * kPi * a * v * v; });
-    case Op::LogAbs: return visit([](P a, P) { return P(packet::plog(abs(a).raw)); },
+    case Op::LogAbs: return unary([](P a, P) { return P(packet::plog(abs(a).raw)); },
                                   [=](P a, P, P) { return kOne / a; });
-    case Op::Neg: return visit([](P a, P) { return -a; }, [](P, P, P) { return P(T(-1)); });
-    case Op::Pow: return visit([](P a, P b) { return power(a, b); },
-                               [=](P a, P b, P) { return b * power(a, b - kOne); });
+    case Op::Neg: return unary([](P a, P) { return -a; }, [](P, P, P) { return P(T(-1)); });
+    case Op::Pow: return binary([](P a, P b) { return power(a, b); },
+                                [=](P a, P b, P) { return b * power(a, b - kOne); },
+                                [](P a, P, P v) {
+                                  return select(abs(a) <= T(0), P(T(0)), v * P(packet::plog(a.raw)));
+                                });
     case Op::Column:
     case Op::Constant: throw std::invalid_argument("a leaf has no operands");
   }
   // clang-format on
-}
-
-// The slope of a binary operator with respect to b.
-template <class T>
-Pack<T> right_slope(Op op, Pack<T> a, Pack<T> b, Pack<T> value) {
-  switch (op) {
-    case Op::Add:
-      return T(1);
-    case Op::Sub:
-      return T(-1);
-    case Op::Mul:
-      return a;
-    case Op::Div:
-      return -value / b;
-    case Op::AbsDiff:
-      return sign(b - a);
-    default:
-      return select(abs(a) <= T(0), Pack<T>(T(0)), value * Pack<T>(packet::plog(a.raw)));
-  }
 }
 
 }  // namespace
@@ -124,28 +114,29 @@ template <class T>
 void apply(Op op, const T* a, const T* b, T* out, Index length) {
   using P = Pack<T>;
   if (info(op).arity == 1) b = a;
-  with_rule<T>(op, [=](auto value, auto) {
+  const auto run = [=](auto value, auto...) {
     fill(out, length, [=](Index i) {
       const P result = value(P::load(a + i), P::load(b + i));
       return mul_add(result, P(T(0)), result);  // 0 times infinity is NaN
     });
-  });
+  };
+  with_rule<T>(op, run, run);
 }
 
 template <class T>
 void pull_back(Op op, const T* a, const T* b, const T* out, const T* d_out, T* d_a, T* d_b,
                Index length) {
   using P = Pack<T>;
-  const bool binary = info(op).arity == 2;
-  if (!binary) b = a;
+  if (info(op).arity == 1) b = a;
   const auto add_to = [=](T* target, auto slope) {
     fill(target, length, [=](Index i) {
       const P factor = slope(P::load(a + i), P::load(b + i), P::load(out + i));
       return mul_add(P::load(d_out + i), factor, P::load(target + i));
     });
   };
-  with_rule<T>(op, [&](auto, auto slope) { add_to(d_a, slope); });
-  if (binary) add_to(d_b, [op](P x, P y, P value) { return right_slope(op, x, y, value); });
+  with_rule<T>(
+      op, [&](auto, auto by_a) { add_to(d_a, by_a); },
+      [&](auto, auto by_a, auto by_b) { add_to(d_a, by_a), add_to(d_b, by_b); });
 }
 
 template void apply(Op, const float*, const float*, float*, Index);

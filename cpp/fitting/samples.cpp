@@ -10,8 +10,8 @@
 namespace hisisso {
 namespace {
 
-// A spread this small beside the mean is rounding.
-constexpr double kFlat = 1e-12;
+// The same for a standard deviation, which on 10,000 rows can be a hundredth of the range.
+constexpr double kFlat = kConstantRange / 100;
 
 std::vector<Segment> segments_of(std::span<const int> tasks) {
   if (tasks.empty() || std::ranges::min(tasks) < 0) throw std::invalid_argument("bad task numbers");

@@ -5,6 +5,9 @@
 
 namespace hisisso {
 
+// Values whose range is this small beside their size are constant.
+constexpr double kConstantRange = 1e-10;
+
 // A task's rows are contiguous and padded with copies of its first row, which have no weight.
 struct Segment {
   Index start, count, padded;

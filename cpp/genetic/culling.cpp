@@ -33,10 +33,10 @@ std::vector<Entry> entries_of(std::span<const Tree> trees) {
 
 void keep(std::vector<Tree>& trees, std::span<const Entry> entries, Index count) {
   // While no tree is defined, any will do as parents.
-  if (entries.empty()) return trees.resize(std::min(count, std::ssize(trees)));
+  if (entries.empty()) return trees.resize(std::min<Index>(count, std::ssize(trees)));
   std::vector<Tree> kept;
   kept.reserve(trees.size());
-  for (const Entry& entry : entries.first(std::min(count, std::ssize(entries)))) {
+  for (const Entry& entry : entries.first(std::min<Index>(count, std::ssize(entries)))) {
     kept.push_back(std::move(trees[entry.index]));
   }
   trees = std::move(kept);

@@ -116,7 +116,8 @@ class Judge<T>::Worker {
     add_scaled(f, -mean, root, length_);
     const T variance = dot(f, f, length_);
     if (!std::isfinite(variance)) return kUndefined;
-    // Nearly constant values vary by rounding only, and would fit noise.
+    // Nearly constant values vary by rounding only, and would fit noise. Floats need a wider
+    // margin than kConstantRange.
     const bool varies = variance > 1e4 * kNoise * mean * mean + 1e4 * std::numeric_limits<T>::min();
     const T inverse = varies ? 1 / variance : 0, slope = dot(f, y, length_) * inverse;
     tree.scale = slope;

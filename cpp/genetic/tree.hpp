@@ -25,7 +25,7 @@ using Genes = std::vector<Gene>;
 // Elsewhere a factor would only repeat one further out.
 constexpr bool takes_factor(Op op) {
   const UnitRule rule = info(op).unit_rule;
-  return rule == UnitRule::Same || (rule == UnitRule::None && op != Op::Log && op != Op::LogAbs);
+  return info(op).adds() || (rule == UnitRule::None && op != Op::Log && op != Op::LogAbs);
 }
 
 constexpr double kUndefined = std::numeric_limits<double>::infinity();

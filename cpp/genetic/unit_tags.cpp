@@ -53,9 +53,12 @@ UnitTag tag_of(Op op, UnitTag a, UnitTag b) {
       while (raised % info(op).denominator != 0) raised += kPrime;
       return raised / info(op).denominator;
     }
-    default:
-      return 0;
+    case UnitRule::Leaf:
+    case UnitRule::None:
+    case UnitRule::Exponent:
+      break;
   }
+  return 0;
 }
 
 Monomials::Monomials(std::span<const UnitTag> columns, std::span<const Op> operators) {

@@ -169,7 +169,20 @@ std::vector<Index> Screen::state() {
 }
 
 void Screen::absorb(std::span<const Index> state) {
-  for (const List::Entry& entry : List::entries_of(state)) lists_.at(entry[5]).offer(entry);
+  for (const List::Entry& entry : List::entries_of(state)) {
+    const auto [grade, complexity, op, left, right, list, identity] = entry;
+    lists_.at(list).offer(entry);
+  }
+}
+
+Picks Screen::picks(std::span<const Index> state) {
+  Picks picks;
+  for (const auto& [grade, complexity, op, left, right, list, identity] : List::entries_of(state)) {
+    picks.lists.push_back(list);
+    picks.identities.push_back(identity);
+    picks.recipes.push_back({checked_op(op), static_cast<int>(left), static_cast<int>(right)});
+  }
+  return picks;
 }
 
 Index Screen::rescored() const {

@@ -23,6 +23,12 @@ struct ScreenOptions {
 // How many expressions of the space the float32 sieve cannot handle.
 double unsieved(const Space& space);
 
+// The selected expressions, list by list and the best first.
+struct Picks {
+  std::vector<Index> lists, identities;
+  std::vector<Recipe> recipes;
+};
+
 // A row of the state is: grade, complexity, operator, left, right, list, identity.
 // Descriptors that differ only by scale and shift share an identity, and the simplest is kept.
 class Screen : public Job {
@@ -35,6 +41,8 @@ class Screen : public Job {
   Index width() const override { return 7; }
   std::vector<Index> state() override;
   void absorb(std::span<const Index> state) override;
+
+  static Picks picks(std::span<const Index> state);
 
   double expressions() const { return expressions_; }
   // How many were scored in float64 so far.

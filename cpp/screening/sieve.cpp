@@ -14,9 +14,19 @@ constexpr double kWidestRatio = 1e12;
 }  // namespace
 
 std::optional<Form> form_of(Op op, bool log_link) {
-  if (op == Op::Mul || op == Op::Div) return log_link ? Form::Sum : Form::Product;
-  if (log_link || info(op).arity < 2) return std::nullopt;
-  return op == Op::AbsDiff ? Form::Gap : Form::Sum;
+  switch (info(op).pairing) {
+    case Pairing::Product:
+    case Pairing::Quotient:
+      return log_link ? Form::Sum : Form::Product;
+    case Pairing::Sum:
+    case Pairing::Difference:
+      return log_link ? std::nullopt : std::optional(Form::Sum);
+    case Pairing::Gap:
+      return log_link ? std::nullopt : std::optional(Form::Gap);
+    case Pairing::Other:
+      break;
+  }
+  return std::nullopt;
 }
 
 Sieve::Sieve(const Space& space, const Projection& projection, Floor floor)
@@ -105,7 +115,7 @@ void Sieve::pack_lanes(const Tile& tile) {
   const Index count = tile.lanes.size(), length = round_up(samples_.length(), kLanes);
   const Index panels = ceil_div(count, kLanes);
   if (panels_.rows() < panels) panels_ = Grid<float>(panels, length * kLanes);
-  const bool inverted = tile.block->op == Op::Div && !tile.transposed;
+  const bool inverted = info(tile.block->op).pairing == Pairing::Quotient && !tile.transposed;
   const bool weighted = samples_.weighted() && form_ == Form::Gap;
   for (Index first = 0; first < count; first += kLanes) {
     for (Index i = first; i < std::min(count, first + kLanes); ++i) {
@@ -122,7 +132,7 @@ void Sieve::pack_lanes(const Tile& tile) {
 }
 
 void Sieve::pack_stream(const Tile& tile, Index first, Index count) {
-  const bool inverted = tile.block->op == Op::Div && tile.transposed;
+  const bool inverted = info(tile.block->op).pairing == Pairing::Quotient && tile.transposed;
   for (Index i = 0; i < count; ++i) {
     convert(tile.stream_operand(first + i), inverted, samples_.weighted(), stream_[i], streamed_,
             i);
@@ -223,7 +233,8 @@ void Sieve::report(const Tile& tile, Index first, Index panel, Index count,
 void Sieve::sift(const Tile& tile, const Survivor& survivor) {
   const Op op = tile.block->op;
   form_ = *form_of(op, samples_.log_link());
-  sign_ = op == Op::Sub || op == Op::Div ? -1.f : 1.f;
+  const Pairing pairing = info(op).pairing;
+  sign_ = pairing == Pairing::Difference || pairing == Pairing::Quotient ? -1.f : 1.f;
   choose_rank();
   pack_lanes(tile);
   for (Index first = 0; first < tile.stream.size(); first += kGroup) {

@@ -44,6 +44,17 @@ void SubsetJob::absorb(std::span<const Index> state) {
   for (const auto& entry : BestList<kWidth>::entries_of(state)) best_.offer(entry);
 }
 
+std::vector<Finalist> SubsetJob::finalists(std::span<const Index> state) {
+  std::vector<Finalist> found;
+  for (const auto& entry : BestList<kWidth>::entries_of(state)) {
+    Finalist& finalist = found.emplace_back(Finalist{entry[0] * kLossGrid, {}});
+    for (int k = kMaxDimension - 1; k >= 0; --k) {
+      if (entry[2 + k] >= 0) finalist.members.push_back(entry[2 + k]);
+    }
+  }
+  return found;
+}
+
 double choose(Index n, Index k) {
   double ways = n >= k;
   for (Index i = 1; i <= k && ways > 0; ++i) ways = ways * (n - k + i) / i;

@@ -15,12 +15,19 @@ struct SubsetOptions {
 // Columns of the subspace in descending order, the order in which they are eliminated.
 using Members = std::array<Index, kMaxDimension>;
 
+// One of the best subsets, with its columns in ascending order.
+struct Finalist {
+  double loss;
+  std::vector<Index> members;
+};
+
 // A row of the state is: grade, complexity, kMaxDimension members (-1 past the last), identity.
 class SubsetJob : public Job {
  public:
   Index width() const override { return kWidth; }
   std::vector<Index> state() override;
   void absorb(std::span<const Index> state) override;
+  static std::vector<Finalist> finalists(std::span<const Index> state);
 
  protected:
   static constexpr std::size_t kWidth = kMaxDimension + 3;

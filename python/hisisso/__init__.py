@@ -6,13 +6,13 @@ Names are imported on first use, so that the command starts without scikit-learn
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Breeding": "genetic",
     "Domain": "candidates.domain",
     "EnsembleRegressor": "ensemble",
-    "FormulaRegressor": "formula",
+    "FormulaRegressor": "typed",
     "GeneticRegressor": "genetic",
     "HierarchicalRegressor": "hierarchy",
     "HisissoWarning": "errors",
@@ -20,7 +20,7 @@ _HOMES = {
     "Model": "model",
     "Plan": "sisso",
     "Ranking": "sisso",
-    "Resources": "sisso",
+    "Resources": "running.resources",
     "Rules": "sisso",
     "SISSOClassifier": "sisso",
     "SISSORegressor": "sisso",
@@ -42,7 +42,6 @@ if TYPE_CHECKING:
     from .errors import HisissoWarning as HisissoWarning
     from .errors import InputError as InputError
     from .errors import UndefinedWarning as UndefinedWarning
-    from .formula import FormulaRegressor as FormulaRegressor
     from .genetic import Breeding as Breeding
     from .genetic import GeneticRegressor as GeneticRegressor
     from .hierarchy import HierarchicalRegressor as HierarchicalRegressor
@@ -50,14 +49,15 @@ if TYPE_CHECKING:
     from .importance import key_parameters as key_parameters
     from .model import Model as Model
     from .model import load as load
+    from .running.resources import Resources as Resources
     from .sisso import Plan as Plan
     from .sisso import Ranking as Ranking
-    from .sisso import Resources as Resources
     from .sisso import Rules as Rules
     from .sisso import SISSOClassifier as SISSOClassifier
     from .sisso import SISSORegressor as SISSORegressor
     from .tables import read_table as read_table
     from .tables import write_table as write_table
+    from .typed import FormulaRegressor as FormulaRegressor
     from .units import Unit as Unit
 
 

@@ -10,6 +10,7 @@ class Operator:
     code: int
     name: str
     arity: int
+    commutes: bool
     searchable: bool
     unit_rule: Literal["leaf", "same", "product", "quotient", "power", "none", "exponent"]
     power: tuple[int, int]
@@ -45,6 +46,7 @@ def gradient(
 MAX_RUNG: int
 MAX_DIMENSION: int
 PIVOT_FLOOR: float
+CONSTANT_RANGE: float
 LOSS_GRID: float
 
 class Samples:
@@ -97,6 +99,19 @@ class Job:
 class Screen(Job):
     expressions: float
     rescored: int
+
+# What the state of a screening and that of a subset search hold, the best first.
+class Picks:
+    lists: list[int]
+    identities: list[int]
+    recipes: list[tuple[int, int, int]]
+    def __init__(self, state: ArrayLike, /) -> None: ...
+
+class Finalist:
+    loss: float
+    members: list[int]
+
+def finalists(state: ArrayLike, /) -> list[Finalist]: ...
 
 class ScreenOptions:
     def __init__(

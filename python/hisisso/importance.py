@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .ensemble import EnsembleRegressor
 from .errors import InputError
+from .estimation.base import Estimator
 from .model import Model
-from .model.inputs import read_samples
-from .model.scoring import header_of
+from .units import header_of
+from .validation import Validation
 
 
 def key_parameters(source: Any, X: Any) -> pd.DataFrame:
@@ -39,11 +41,11 @@ def key_parameters(source: Any, X: Any) -> pd.DataFrame:
         - ``recurrence``: the part of the models that use it, among those that could.
     """
     models = _models(source)
-    table = source._table(X) if hasattr(source, "_table") else X
+    table = source.table_of(X) if isinstance(source, Estimator) else X
     slopes = [_slopes(model, table) for model in models]
     effects = pd.DataFrame([each.abs().mean() for each in slopes])
     used = pd.DataFrame([dict.fromkeys(each, True) for each in slopes]).notna()
-    offered = getattr(source, "offered_", pd.DataFrame()).sum()
+    offered = (source.offered_ if isinstance(source, EnsembleRegressor) else pd.DataFrame()).sum()
     shares = effects.div(effects.sum(axis=1), axis=0).fillna(0.0)
     columns = {
         header_of("effect", models[0].unit): effects.median(),
@@ -59,7 +61,7 @@ def key_parameters(source: Any, X: Any) -> pd.DataFrame:
 
 def _slopes(model: Model, X: Any) -> pd.DataFrame:
     """The derivative on each row by each feature, per standard deviation of that feature."""
-    columns = read_samples(X, model.column_units, None, model.header_units).columns
+    columns = model.inputs(X).columns
     slopes = model.gradient(X)
     if len(slopes) < 2:
         raise InputError("X needs at least two rows, to give each feature's standard deviation.")
@@ -68,9 +70,9 @@ def _slopes(model: Model, X: Any) -> pd.DataFrame:
 
 
 def _models(source: Any) -> list[Model]:
-    found = source
-    for attribute in ("model_", "members_", "models"):
-        found = getattr(source, attribute, found)
+    found = source.models if isinstance(source, Validation) else getattr(source, "model_", source)
+    if isinstance(source, EnsembleRegressor) and found is not source:
+        found = source.members_
     models = list(found) if isinstance(found, list | tuple) else [found]
     if not models or not all(isinstance(model, Model) for model in models):
         raise InputError(

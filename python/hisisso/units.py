@@ -177,6 +177,11 @@ def split_header(header: str) -> tuple[str, str | None]:
     return text, None
 
 
+def header_of(name: str, unit: Unit | None) -> str:
+    """A column's header: its name, and its unit if it has one."""
+    return name if unit is None or unit.dimensionless else f"{name} ({unit})"
+
+
 def mixed_scales(units: Iterable[Unit | None]) -> list[str]:
     """A notice for each kind of quantity whose several scales keep `units` from being added.
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
 
-from .._engine import resolve_threads
-from .tabular import Array, TabularRegressor
+from ..estimation.problem import Problem
+from ..running.context import Context
+from ..tables.columns import Array, Rows
+from .tabular import TabularRegressor
 
 
 class RandomForest(TabularRegressor):
@@ -48,18 +49,16 @@ class RandomForest(TabularRegressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit(
-        self, numbers: Array, codes: NDArray[np.intp], y: Array, weights: Array | None
-    ) -> None:
+    def _fit(self, numbers: Array, codes: Rows, problem: Problem, context: Context) -> None:
         forest = RandomForestRegressor(
             self.n_estimators,
             criterion=self.criterion,
-            random_state=self.random_state,
-            n_jobs=resolve_threads(self.n_jobs),
+            random_state=context.seed,
+            n_jobs=context.threads,
         )
-        forest.fit(np.hstack([numbers, codes]), y, sample_weight=weights)
+        forest.fit(np.hstack([numbers, codes]), problem.y, sample_weight=problem.weights)
         # Threads would add up the trees' predictions in a varying order.
         self.forest_ = forest.set_params(n_jobs=1)
 
-    def _predict(self, numbers: Array, codes: NDArray[np.intp]) -> Array:
+    def _predict(self, numbers: Array, codes: Rows) -> Array:
         return np.asarray(self.forest_.predict(np.hstack([numbers, codes])))

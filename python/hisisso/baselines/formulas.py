@@ -1,6 +1,6 @@
 """Published formulas, written in the column names of `hisisso.datasets`."""
 
-from ..formula import FormulaRegressor
+from ..typed import FormulaRegressor
 
 
 def verma_kumar() -> FormulaRegressor:

@@ -7,13 +7,15 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import check_random_state
 
 from .._engine import resolve_threads
 from ..errors import InputError, require
-from .tabular import Array, TabularRegressor
+from ..estimation.problem import Problem
+from ..running.context import Context
+from ..tables.columns import Array, Rows
+from .tabular import TabularRegressor
 
 
 class MLP(TabularRegressor):
@@ -66,16 +68,14 @@ class MLP(TabularRegressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit(
-        self, numbers: Array, codes: NDArray[np.intp], y: Array, weights: Array | None
-    ) -> None:
+    def _fit(self, numbers: Array, codes: Rows, problem: Problem, context: Context) -> None:
         self._check_settings()
         self.scaler_ = MinMaxScaler().fit(self._inputs(numbers, codes))
         inputs = self.scaler_.transform(self._inputs(numbers, codes))
-        weights = np.ones(len(y)) if weights is None else weights / weights.mean()
-        with _torch(self.n_jobs) as torch:
+        y, weights, self._threads = problem.y, problem.shares * len(problem.y), context.n_jobs
+        with _torch(self._threads) as torch:
             # A generator of its own keeps fits that run side by side reproducible.
-            seed = check_random_state(self.random_state).randint(2**31)
+            seed = check_random_state(context.seed).randint(2**31)
             generator = torch.Generator().manual_seed(int(seed))
             widths = [inputs.shape[1], *self.hidden_layers, 1]
             self.layers_ = [_layer(torch, *pair, generator) for pair in pairwise(widths)]
@@ -92,9 +92,9 @@ class MLP(TabularRegressor):
                 optimizer.step()
                 optimizer.zero_grad()
 
-    def _predict(self, numbers: Array, codes: NDArray[np.intp]) -> Array:
+    def _predict(self, numbers: Array, codes: Rows) -> Array:
         inputs = self.scaler_.transform(self._inputs(numbers, codes))
-        with _torch(self.n_jobs) as torch, torch.no_grad():
+        with _torch(self._threads) as torch, torch.no_grad():
             return np.asarray(self._forward(torch.tensor(inputs, dtype=torch.float64)).numpy())
 
     def _forward(self, values: Any, generator: Any = None) -> Any:
@@ -109,7 +109,7 @@ class MLP(TabularRegressor):
                 values = values * kept / (1 - self.dropout)
         return (values @ last[0] + last[1])[:, 0]
 
-    def _inputs(self, numbers: Array, codes: NDArray[np.intp]) -> Array:
+    def _inputs(self, numbers: Array, codes: Rows) -> Array:
         digits = [
             (column[:, None] >> np.arange(len(categories).bit_length())) & 1
             for column, categories in zip(codes.T, self.categories_.values(), strict=True)

@@ -11,15 +11,15 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._columns import Columns
 from ..errors import InputError, suggest
+from ..tables.columns import Columns
 
 MAX_CANDIDATES = 20_000_000
 
-Rule: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
-Mix: TypeAlias = str | Rule | Mapping[str, str | Rule]
+Mixer: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Mix: TypeAlias = str | Mixer | Mapping[str, str | Mixer]
 
-_RULES: dict[str, Rule] = {
+_RULES: dict[str, Mixer] = {
     "mean": lambda values, shares: shares @ values,
     "geometric": lambda values, shares: np.prod(values ** shares[:, None], axis=0),
     "harmonic": lambda values, shares: 1 / (shares @ (1 / values)),
@@ -94,7 +94,7 @@ def _check_sites(sites: Mapping[str, pd.DataFrame]) -> Columns:
     return Columns(pd.DataFrame(columns=[header for table in sites.values() for header in table]))
 
 
-def _rules(columns: Columns, mix: Mix) -> dict[str, Rule]:
+def _rules(columns: Columns, mix: Mix) -> dict[str, Mixer]:
     """The rule of each column, by name."""
     chosen = dict.fromkeys(columns.names, "mean" if isinstance(mix, Mapping) else mix)
     if isinstance(mix, Mapping):
@@ -151,7 +151,11 @@ def _occupations(members: int, amounts: Sequence[float]) -> np.ndarray:
 
 
 def _mixed(
-    site: str, table: pd.DataFrame, ways: np.ndarray, amounts: np.ndarray, rules: Mapping[str, Rule]
+    site: str,
+    table: pd.DataFrame,
+    ways: np.ndarray,
+    amounts: np.ndarray,
+    rules: Mapping[str, Mixer],
 ) -> np.ndarray:
     """A site's features, one row per column of its table and one column per way to fill it."""
     columns = Columns(table)
@@ -169,7 +173,7 @@ def _mixed(
 
 
 def _compose(
-    pattern: str, slots: list[_Slot], sites: Mapping[str, pd.DataFrame], rules: Mapping[str, Rule]
+    pattern: str, slots: list[_Slot], sites: Mapping[str, pd.DataFrame], rules: Mapping[str, Mixer]
 ) -> pd.DataFrame:
     """Fill each site on its own, then combine the sites in every way."""
     own = {site: [slot for slot in slots if slot.site == site] for site in sites}

@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..estimation.base import model_of
 from ..model import Model
-from ..model.graph import Expr, evaluate, walk
-from ..model.inputs import Samples, read_samples, row_name
+from ..model.graph import Expr, evaluate
+from ..model.inputs import Inputs, leaves_of, read_inputs
+from ..tables.columns import row_name
 
 # A row is isolated if its nearest training row is farther than this share of training rows' are.
 NEAR = 0.99
@@ -40,13 +42,10 @@ class Domain:
     """
 
     def __init__(self, model: Any, X: Any, *, others: Iterable[Model] = ()) -> None:
-        model = getattr(model, "model_", model)
-        if not isinstance(model, Model):
-            raise InputError(f"Give a Model or a fitted estimator, not a {type(model).__name__}.")
-        nodes = walk(descriptor for each in (model, *others) for descriptor in each.descriptors)
-        self._features = [expr for expr in nodes if expr.op == "column"]
+        model = model_of(model)
+        self._features = leaves_of(d for each in (model, *others) for d in each.descriptors)
         self._descriptors = [expr for expr in model.descriptors if expr.op != "column"]
-        samples = self._samples(X)
+        samples = read_inputs(X, self._features)
         if len(samples) < 2:
             raise InputError(f"A domain needs at least two training rows, not {len(samples)}.")
         values = _values([*self._features, *self._descriptors], samples)
@@ -66,7 +65,7 @@ class Domain:
             `outside`, and in `why_outside` the first of the three tests that the row fails, with
             its numbers. That is empty for a row inside.
         """
-        samples, count = self._samples(X), len(self._features)
+        samples, count = read_inputs(X, self._features), len(self._features)
         reasons = _beyond(_values(self._features, samples), self.ranges.iloc[:count], "feature")
         rest = np.flatnonzero(reasons == "")
         descriptors = _values(self._descriptors, samples.take(rest))
@@ -75,11 +74,6 @@ class Domain:
         if len(rest) and len(self._labels) > 1:
             reasons[rest] = self._isolated(_values(self._features, samples.take(rest)))
         return pd.DataFrame({"outside": reasons != "", "why_outside": reasons}, samples.labels)
-
-    def _samples(self, X: Any) -> Samples:
-        units = {expr.name: expr.unit for expr in self._features}
-        headers = {expr.name: expr.header_unit for expr in self._features if expr.header_unit}
-        return read_samples(X, units, None, headers)
 
     def _isolated(self, features: NDArray[np.float64]) -> NDArray[np.object_]:
         index, limit = self._neighbours
@@ -105,7 +99,7 @@ class Domain:
         return np.asarray((features.T - training.mean(axis=0)) / np.where(spread > 0, spread, 1))
 
 
-def _values(exprs: Sequence[Expr], samples: Samples) -> NDArray[np.float64]:
+def _values(exprs: Sequence[Expr], samples: Inputs) -> NDArray[np.float64]:
     return evaluate(exprs, samples.columns, rows=len(samples))
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._columns import Columns
 from ..errors import InputError, UndefinedWarning
 from ..model import Model
-from ..model.scoring import classifies, header_of, predict_table, targets_of
+from ..tables.columns import Columns
+from ..units import header_of
 from .domain import Domain
 
 
@@ -46,14 +46,14 @@ def rank(
         ends of each interval, and a domain adds ``outside`` and ``why_outside``.
     """
     formula = getattr(model, "model_", model)
-    if not isinstance(formula, Model) or classifies(formula):
+    if not isinstance(formula, Model) or formula.classifies:
         raise InputError("rank needs a Model that predicts numbers, or a regressor that is fitted.")
-    if target is None and len(targets_of(formula)) > 1:
-        raise InputError(f"Say which target to rank by: {', '.join(targets_of(formula))}.")
+    if target is None and len(formula.targets) > 1:
+        raise InputError(f"Say which target to rank by: {', '.join(formula.targets)}.")
     predictor = model if hasattr(model, "predict_interval") else formula
     domain = getattr(model, "domain_", None) if training is None else Domain(formula, training)
     table = _predictions(predictor, candidates)
-    values = Columns(table).cells(target or 0).to_numpy()
+    values = Columns(table).cells(target or 0)
     undefined = _reasons(predictor, candidates, np.flatnonzero(np.isnan(values)))
     notes = [] if domain is None else list(domain.check(candidates).items())
     for name, note in [*notes, ("undefined", undefined)]:
@@ -68,7 +68,7 @@ def rank(
 def _predictions(predictor: Any, candidates: pd.DataFrame) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore", category=UndefinedWarning):
         if isinstance(predictor, Model):
-            return predict_table(predictor, candidates)
+            return predictor.predict_table(candidates)
         table = predictor.predict_interval(candidates)
     names = (predictor.model_.target, "lower", "upper")
     return table.set_axis([header_of(name, predictor.model_.unit) for name in names], axis=1)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from .._columns import Columns
 from ..errors import InputError, notify, suggest
+from ..tables.columns import Columns
 from ..units import split_header
 
 

@@ -50,7 +50,7 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 1 for bad input, 2 for bad usage, and 130 after Ctrl-C."""
-    terminal.tolerate_any_character()
+    terminal.prepare_output()
     with warnings.catch_warnings():
         warnings.simplefilter("always", HisissoWarning)
         warnings.showwarning = terminal.warning_printer()

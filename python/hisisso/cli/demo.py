@@ -15,8 +15,7 @@ _LAW = "U = -25.2*q_A*q_B/(r_A + r_B)"
 def demo() -> None:
     """Recover a planted law from a generated table, offline."""
     from .. import HierarchicalRegressor, SISSORegressor
-    from ..model.scoring import predict_table
-    from .report import show_errors
+    from .summary import show_errors
 
     table = _generated_crystals()
     train, test = table.iloc[:_TRAINING_ROWS], table.iloc[_TRAINING_ROWS:]
@@ -34,7 +33,7 @@ def demo() -> None:
         model = estimator.fit(train.drop(columns=_TARGET), train[_TARGET]).model_
         terminal.show(f"\n{title}\n", "bold")
         terminal.show(model)
-        show_errors("\nTest error", model, test[_TARGET], predict_table(model, test).iloc[:, 0])
+        show_errors("\nTest error", model, test, test[_TARGET])
     terminal.show("\nOn your own table: hisisso fit TABLE --target NAME --stages 2 -o model.json")
 
 

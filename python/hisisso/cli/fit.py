@@ -1,5 +1,6 @@
 """`hisisso fit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,7 +35,7 @@ def fit(
 
         if output:
             check_destination(output, [table])
-        training = read_training(table, file, columns, search.method)
+        training = read_training(table, file, columns)
         estimator = make_estimator(search, training, resources.limits() | session, verbose=True)
         try:
             estimator.fit(training.X, training.y)
@@ -53,15 +54,12 @@ def _beside_earlier(output: Path) -> Path:
 
 
 def _report(estimator: Any, training: "Training", output: Path | None) -> None:
-    from ..model.scoring import predict_table
-    from .report import show_errors, show_result
+    from .summary import show_errors, show_result, write_and_show
 
-    model = estimator.model_
-    if output:
-        model.save(output)
-    show_result(estimator, saved=output is not None)
-    predicted = predict_table(model, training.X)
-    for target, (_, values) in zip(training.targets, predicted.items(), strict=True):
-        show_errors("Training error", model, training.table.frame[target], values)
-    if output:
-        terminal.show(f"Saved the model as {output}")
+    def show(saved: bool) -> None:
+        show_result(estimator, saved)
+        show_errors("Training error", estimator.model_, training.X, training.y)
+        if saved:
+            terminal.show(f"Saved the model as {output}")
+
+    write_and_show(partial(estimator.model_.save, output) if output else None, show)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from .._defaults import DIMENSION, N_RESIDUALS, RUNG, SISSO_OPERATORS, STAGE_DIMENSION, STAGE_RUNG
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..tables import Table
+    from ..tables import Columns
 
 
 class Method(StrEnum):
@@ -20,7 +21,7 @@ class Method(StrEnum):
     classifier = "classifier"
 
 
-class Search(StrEnum):
+class SearchKind(StrEnum):
     refined = "refined"
     classic = "classic"
 
@@ -78,7 +79,7 @@ class FileOptions:
         str | None, _name(help="For text that is not in UTF-8, UTF-16 or Windows-1252.")
     ] = None
 
-    def open(self, path: Path, needed: Collection[str]) -> "Table":
+    def open(self, path: Path, needed: Collection[str]) -> "Columns":
         """Read the table, keeping the `needed` columns from being taken for labels."""
         from ..tables import open_table
 
@@ -153,17 +154,21 @@ class SearchOptions:
         ),
     ] = 1
     rung: Annotated[
-        int | None, _count(least=0, help="A descriptor's depth. [default: 2, or 1 with stages]")
+        int | None,
+        _count(
+            least=0,
+            help=f"A descriptor's depth. [default: {RUNG}, or {STAGE_RUNG} with stages]",
+        ),
     ] = None
     dimension: Annotated[
-        int | None, _count(help="The most terms. [default: 3, or 5 with stages]")
+        int | None,
+        _count(help=f"The most terms. [default: {DIMENSION}, or {STAGE_DIMENSION} with stages]"),
     ] = None
     operators: Annotated[
         str | None,
         Option(
             metavar="NAMES",
-            help="By default for SISSO: add sub mul div abs_diff inv square cube sqrt cbrt exp "
-            "neg_exp log. There are also: abs sixth sin cos tan cauchy log_abs.",
+            help=f"By default for SISSO: {SISSO_OPERATORS}. An unknown name lists all.",
         ),
     ] = None
     max_complexity: Annotated[
@@ -173,9 +178,10 @@ class SearchOptions:
         int | None, _count(help="Descriptors screened in per dimension. [default: chosen]")
     ] = None
     n_residuals: Annotated[
-        int | None, _count(help="Models whose residuals are screened. [default: 10]")
+        int | None,
+        _count(help=f"Models whose residuals are screened. [default: {N_RESIDUALS}]"),
     ] = None
-    search: Annotated[Search | None, Option(help="[default: refined]")] = None
+    search: Annotated[SearchKind | None, Option(help="[default: refined]")] = None
     link: Annotated[Link | None, Option(help="log fits a power law. [default: identity]")] = None
     fit_intercept: Annotated[
         bool | None, Option("--intercept/--no-intercept", help="[default: intercept]")

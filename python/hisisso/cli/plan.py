@@ -9,7 +9,15 @@ from typer import Argument, Exit, Option
 
 from ..errors import InputError
 from . import terminal
-from .options import ColumnOptions, FileOptions, Method, Overrides, Search, SearchOptions, flag_of
+from .options import (
+    ColumnOptions,
+    FileOptions,
+    Method,
+    Overrides,
+    SearchKind,
+    SearchOptions,
+    flag_of,
+)
 from .resources import ResourceOptions
 
 if TYPE_CHECKING:
@@ -66,7 +74,7 @@ def _job_plan(
 ) -> "Plan":
     from .run import open_job
 
-    job = open_job(path, overrides, search.search or Search.classic, search.n_jobs, limits)
+    job = open_job(path, overrides, search.search or SearchKind.classic, search.n_jobs, limits)
     planned: Plan = job.estimator.plan(job.X, job.y)
     return planned
 
@@ -84,7 +92,7 @@ def _table_plan(
         raise InputError(f"Name the column of {path} to predict, with --target.")
     if search.method == Method.genetic:
         raise InputError("Only SISSO has a plan. Bound a genetic search with --max-time.")
-    training = read_training(path, file, columns, search.method)
+    training = read_training(path, file, columns)
     planned: Plan = make_estimator(search, training, limits).plan(training.X, training.y)
     return planned
 

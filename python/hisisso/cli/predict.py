@@ -1,6 +1,5 @@
 """`hisisso predict`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,8 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..model import Model
-    from ..tables import Table
-    from ..units import Unit
+    from ..tables import Columns
 
 
 def predict(
@@ -34,27 +32,22 @@ def predict(
     too, the error is reported. Without --output, the predictions are printed as CSV.
     """
     from ..model import load
-    from ..model.scoring import predict_table, targets_of
     from ..tables.write import to_csv, write_table
 
     if output:
         check_destination(output, [model_file, table])
     model = load(model_file)
-    samples = file.open(table, [*model.columns, *targets_of(model)])
-    headers = [samples.header(name) for name in model.columns]
-    samples.require_numbers(headers[: len(model.column_units)])
-    try:
-        predicted = predict_table(model, samples.frame, "predicted ")
-    except InputError as error:
-        raise InputError(f"{table}: {error}") from None
+    samples = file.open(table, [*model.columns, *model.targets])
+    predicted = model.predict_table(samples, "predicted ")
     result = _with_reasons(model, samples.frame, predicted)
     if output:
         write_table(result, output)
         terminal.show(f"Wrote {len(result):,} predictions to {output}")
     else:
-        sys.stdout.write(to_csv(result))
-    for (name, unit), (_, values) in zip(targets_of(model).items(), predicted.items(), strict=True):
-        _report_error(model, samples, name, unit, values, aside=not output)
+        terminal.write(to_csv(result))
+    for name, (_, values) in zip(model.targets, predicted.items(), strict=True):
+        if name in samples:
+            terminal.show(_error_of(model, samples, name, values), aside=not output)
 
 
 def _with_reasons(model: "Model", X: "pd.DataFrame", predicted: "pd.DataFrame") -> "pd.DataFrame":
@@ -64,23 +57,14 @@ def _with_reasons(model: "Model", X: "pd.DataFrame", predicted: "pd.DataFrame") 
     return predicted.assign(undefined=reasons.reindex(range(len(X))).to_numpy())
 
 
-def _report_error(
-    model: "Model", table: "Table", name: str, unit: "Unit | None", values: "pd.Series", aside: bool
-) -> None:
+def _error_of(model: "Model", table: "Columns", name: str, predicted: "pd.Series") -> str:
     """The predictions stand whatever is wrong with the known values, so that is only noted."""
-    from .._columns import Columns
-    from ..model.inputs import read_samples
-    from ..model.scoring import classifies
-    from .report import show_errors
+    from ..estimation.scores import score
 
-    if name not in Columns(table.frame):
-        return
     try:
-        header = table.header(name)
-        read_samples(table.frame.iloc[:0], {name: unit}, None)  # Refuses another unit.
-        if not classifies(model):
-            table.require_numbers([header], gaps=True)
+        table.require_unit(name, model.targets[name])
+        known = table.cells(name) if model.classifies else table.column(name, gaps=True)
     except InputError as error:
-        terminal.show(f"Note: the error is not reported. {error}", "yellow", aside=True)
-        return
-    show_errors("Prediction error", model, table.frame[header], values, aside)
+        return f"Note: the error is not reported. {error}"
+    scores = score(known, predicted, classes=model.classifies)
+    return f"Prediction error for {table.header(name)}: {scores}"

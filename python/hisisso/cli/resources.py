@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
+from .._defaults import MAX_HOURS
 from ..errors import InputError, require
 from . import terminal
 from .options import flag_of
@@ -24,7 +25,11 @@ class ResourceOptions:
     ] = None
     max_hours: Annotated[
         float | None,
-        Option(metavar="HOURS", min=0, help="Refuse a search planned to be longer. [default: 72]"),
+        Option(
+            metavar="HOURS",
+            min=0,
+            help=f"Refuse a search planned to be longer. [default: {MAX_HOURS:g}]",
+        ),
     ] = None
     checkpoint: Annotated[
         Path | None,
@@ -70,7 +75,7 @@ class ResourceOptions:
 
 def apply_resources(estimator: Any, settings: dict[str, Any]) -> None:
     """Set the estimator's `resources` to those of the settings that were given."""
-    from ..sisso import Resources
+    from ..running.resources import Resources
 
     given = {name: value for name, value in settings.items() if value is not None}
     if given and "resources" not in estimator.get_params():

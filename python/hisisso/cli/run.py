@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ..errors import InputError
 from . import terminal
-from .options import Jobs, Overrides, Search, assignments
+from .options import Jobs, Overrides, SearchKind, assignments
 from .resources import ResourceOptions, apply_resources
 
 if TYPE_CHECKING:
-    from ..jobs import Job
+    from ..jobs import ImportedJob
 
 
 def run(
@@ -22,8 +23,8 @@ def run(
     ],
     resources: ResourceOptions,
     search: Annotated[
-        Search, Option(help="classic is the other programs' search; refined looks harder.")
-    ] = Search.classic,
+        SearchKind, Option(help="classic is the other programs' search; refined looks harder.")
+    ] = SearchKind.classic,
     overrides: Overrides = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace earlier results in the folder.")
@@ -37,10 +38,11 @@ def run(
         job = open_job(settings_file, overrides, search, n_jobs, resources.limits() | session)
         try:
             run_job(job, output, overwrite=overwrite)
-        except KeyboardInterrupt as interruption:
-            if kept := getattr(interruption, "__notes__", None):
-                terminal.show("The search was cut short. This is what it had finished:\n")
-                _report(job, kept[-1])
+        except (KeyboardInterrupt, OSError, InputError) as error:
+            if hasattr(job.estimator, "model_"):
+                if isinstance(error, KeyboardInterrupt):
+                    terminal.show("The search was cut short. This is what it had finished:\n")
+                _report(job, "".join(getattr(error, "__notes__", "")))
             raise
         _report(job, f"Wrote the results to {output}")
 
@@ -48,10 +50,10 @@ def run(
 def open_job(
     path: Path,
     overrides: list[str] | None,
-    search: Search,
+    search: SearchKind,
     n_jobs: int | None,
     resources: dict[str, Any],
-) -> "Job":
+) -> "ImportedJob":
     """Read a job, apply the options to its estimator, and say what was understood."""
     from ..jobs import read_job
 
@@ -63,13 +65,11 @@ def open_job(
     return job
 
 
-def _report(job: "Job", ending: str) -> None:
-    from ..model.scoring import predict_table
-    from .report import show_errors, show_result
+def _report(job: "ImportedJob", ending: str) -> None:
+    from .summary import show_errors, show_result
 
-    model = job.estimator.model_
-    show_result(job.estimator, saved=True)
+    show_result(job.estimator, saved=bool(ending))
     for title, X, y in (("Training error", job.X, job.y), ("Test error", job.X_test, job.y_test)):
         if y is not None:
-            show_errors(title, model, y, predict_table(model, X).iloc[:, 0])
+            show_errors(title, job.estimator.model_, X, y)
     terminal.show(ending)

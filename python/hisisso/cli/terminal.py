@@ -15,16 +15,31 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _OPEN_MPI = "OMPI_COMM_WORLD_SIZE"
 
 
-def tolerate_any_character() -> None:
+def prepare_output() -> None:
     """Escape what the terminal's encoding lacks, such as Å under an ASCII locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def show(item: Any = "", style: str | None = None, *, aside: bool = False) -> None:
+def write(text: str, *, aside: bool = False) -> None:
+    """Print text as it is. If nobody reads it, the command still goes on to write its files."""
+    if (stream := sys.stderr if aside else sys.stdout) is None:
+        return
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def show(
+    item: Any = "", style: str | None = None, *, aside: bool = False, wrap: bool = False
+) -> None:
     """Print text, or an object that rich can draw. Long lines stay whole, to be copied."""
-    shown = _printable(item) if isinstance(item, str) else item
-    _console(aside).print(shown, style=style, soft_wrap=True)
+    console, shown = _console(aside), _printable(item) if isinstance(item, str) else item
+    with console.capture() as drawn:
+        console.print(shown, style=style, soft_wrap=not wrap)
+    write(drawn.get(), aside=aside)
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -36,7 +51,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*(f"{x:.6g}" if isinstance(x, float) else _printable(str(x)) for x in row))
-    _console().print(table)
+    show(table, wrap=True)
 
 
 def show_frame(frame: "pd.DataFrame") -> None:
@@ -70,9 +85,8 @@ def _console(aside: bool = False) -> "Console":
     from rich.console import Console
 
     # Open MPI gives a rank a terminal for its output even when that ends in a log file.
-    is_log = (
-        not sys.stderr.isatty() if aside else not sys.stdout.isatty() or _OPEN_MPI in os.environ
-    )
+    stream = sys.stderr if aside else sys.stdout
+    is_log = not (stream and stream.isatty()) or (not aside and _OPEN_MPI in os.environ)
     # A column's name is never markup, and a log file has no margin to wrap at.
     log: dict[str, Any] = {"width": 10_000, "force_terminal": False} if is_log else {}
     return Console(stderr=aside, markup=False, emoji=False, highlight=False, **log)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from ..tables.columns import Array
 
 # Members can agree and all be wrong, so this share of the typical error is added to their spread.
 FLOOR = 0.5

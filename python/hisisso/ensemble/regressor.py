@@ -3,40 +3,37 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from dataclasses import replace
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.base import RegressorMixin, clone
+from sklearn.utils.validation import check_random_state
 
-from .._columns import Columns, headers_of
-from .._engine import resolve_threads
+from .._parameters import real, whole
 from ..candidates.domain import Domain
 from ..errors import InputError, UndefinedWarning, notify
-from ..estimation.arguments import as_table, target_table
-from ..estimation.base import SymbolicRegressor
-from ..estimation.nested import estimators_in, use_subfolder
-from ..estimation.parameters import real, whole
+from ..estimation.base import Estimator, SymbolicRegressor
+from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
-from ..formula import FormulaRegressor
-from ..model import Model
+from ..estimation.rounding import EXACT
 from ..model.graph import columns_of
-from ..model.inputs import row_name
-from ..validation.entrants import variants
-from ..validation.runner import Runner, limit_threads
-from .intervals import Array, Calibration, consensus
-from .members import Member, held_out_samples, kept_features, training_rmse
+from ..running.context import Context
+from ..running.pool import Pool
+from ..sisso import SISSORegressor
+from ..tables.columns import Array, row_name
+from .intervals import Calibration, consensus
+from .members import Member, held_out_samples, kept_features
 
 MAX_MEMBERS = 10_000
-# Dropping features may multiply the training error by this much, beyond a share for rounding.
+# Dropping features may multiply the training error by this much.
 _TOLERATED = 1.5
-_ROUNDING = 1e-6
 _VOTES_PER_BLOCK = 4_000_000
 
 
-class EnsembleRegressor(RegressorMixin, BaseEstimator):
+class EnsembleRegressor(RegressorMixin, Estimator):
     """Formulas fitted to resampled rows and features, which give predictions with intervals.
 
     The prediction is the members' median, so a few that explode or are undefined on a row do not
@@ -62,6 +59,8 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         Seeds the resampling, and any inner estimator that has no seed of its own.
     n_jobs : int or None
         The threads that all fits share; by default all cores. The answer does not depend on it.
+    verbose : bool
+        Show one progress bar for all fits, as a verbose estimator does too.
 
     Attributes
     ----------
@@ -90,6 +89,7 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         drop_features: float = 0.15,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.estimator = estimator
         self.n_members = n_members
@@ -98,6 +98,7 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         self.drop_features = drop_features
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(
         self,
@@ -124,27 +125,41 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         -------
         self
         """
+        problem = self.problem(X, y, sample_weight, candidates, groups)
+        with self.run_context() as context:
+            return self.fit_problem(problem, context.using(executor=executor))
+
+    def supports(self) -> Support:
+        return replace(self._template().supports(), several_targets=False)
+
+    def intake(self) -> Intake:
+        return self._template().intake()
+
+    def solve(self, problem: Problem, context: Context) -> None:
         self._check_parameters()
-        X, random = as_table(X), check_random_state(self.random_state)
-        template = self._template(random.randint(2**31 - 1))
-        target = target_table(y, Columns(X)).labelled()
-        problem = template._problem(X, target, sample_weight, candidates)
-        splits = held_out_samples(problem, groups, self.n_folds, random)
-        held_out = np.array([next(splits) for _ in range(self.n_members)])
-        estimator = self._fitted_to_all(template, problem, named=headers_of(X) is not None)
-        members = list(self._members(template, problem, held_out, estimator.model_, random))
-        runner = Runner(len(members), self.n_jobs, executor)
-        runner.run(members)
-        outcomes = [runner.outcomes[member.name] for member in members]
-        self.estimator_, self.model_ = estimator, estimator.model_
+        self.supports().require_refittable()
+        context = context.narrowed(self.n_jobs, verbose=self.verbose, seed=self.random_state)
+        random = check_random_state(context.seed)
+        context = replace(context, seed=random.randint(2**31 - 1))
+        held_out = held_out_samples(problem, self.n_members, self.n_folds, random)
+        here = context.using(executor=None).part("all-rows", of=self.n_members + 1)
+        self.estimator_ = clone(self._template()).fit_problem(problem, here)
+        self.model_ = self.estimator_.model_
+        members = list(self._members(problem, held_out, random))
+        pool = Pool(context, len(members))
+        pool.run(members)
+        outcomes = [pool.outcomes[member.name] for member in members]
         self.members_ = tuple(outcome.model for outcome in outcomes if outcome.model)
         self._describe_features(problem, members)
         self._calibrate(problem, np.array([outcome.test for outcome in outcomes]), held_out)
-        return self
+
+    def predict_problem(self, problem: Problem) -> Array:
+        votes = self._linked(np.array([problem.predictions(member) for member in self.members_]))
+        return self._unlinked(consensus(votes, len(votes))[0])
 
     def predict(self, X: Any) -> Array:
         """The members' median for each row of X; NaN, with a warning, if half are undefined."""
-        return self._unlinked(self._consensus(self._table(X))[0])
+        return self._unlinked(self._consensus(self.table_of(X).frame)[0])
 
     def predict_interval(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
         """Predictions with their intervals.
@@ -162,7 +177,7 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
             `predicted`, `lower` and `upper`, under the labels of X. The ends are infinite, with a
             warning, if the training rows are too few to support the coverage.
         """
-        table = self._table(X)
+        table = self.table_of(X).frame
         coverage = _checked_coverage(self.coverage if coverage is None else coverage)
         if math.isinf(self._calibration.factor(coverage)):
             notify(
@@ -176,7 +191,7 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
 
     def why_undefined(self, X: Any) -> pd.Series:
         """The reason for each row of X that has no prediction; others are left out."""
-        table = self._table(X)
+        table = self.table_of(X).frame
         lost = np.concatenate([(~np.isfinite(votes)).sum(axis=0) for votes in self._votes(table)])
         rows = np.flatnonzero(2 * lost >= len(self.members_))
         part = table.iloc[rows].reset_index(drop=True)
@@ -190,41 +205,22 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         ]
         return pd.Series(reasons, table.index[rows], dtype=object, name="reason")
 
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns that `fit` was given."""
-        return int(self.estimator_.n_features_in_)
-
-    @property
-    def feature_names_in_(self) -> Any:
-        """Their headers, if they had any."""
-        return self.estimator_.feature_names_in_
-
     def _check_parameters(self) -> None:
         folds = whole("n_folds", self.n_folds, 2, MAX_MEMBERS)
         whole("n_members", self.n_members, folds, MAX_MEMBERS)
         real("drop_features", self.drop_features, 0.0, 1.0)
         _checked_coverage(self.coverage)
 
-    def _template(self, seed: int) -> Any:
-        from ..sisso import SISSORegressor
-
+    def _template(self) -> SymbolicRegressor:
         given = SISSORegressor() if self.estimator is None else self.estimator
         if not isinstance(given, SymbolicRegressor):
             raise InputError(f"estimator must be a hisisso regressor, not {given!r}.")
-        return variants("estimator", given, None, seed)[0].estimator
+        return given
 
-    def _fitted_to_all(self, template: Any, problem: Problem, named: bool) -> Any:
-        estimator = clone(template)
-        limit_threads(estimator, resolve_threads(self.n_jobs))
-        use_subfolder(estimator, "all-rows")
-        return estimator._fit_problem(problem, named=named)
-
-    def _members(
-        self, template: Any, problem: Problem, held_out: Any, model: Model, random: Any
-    ) -> Iterator[Member]:
-        typed = any(isinstance(inner, FormulaRegressor) for inner in estimators_in(template))
-        tolerated = _TOLERATED * training_rmse(model, problem) + _ROUNDING * np.ptp(problem.y)
+    def _members(self, problem: Problem, held_out: Any, random: Any) -> Iterator[Member]:
+        template, typed = self._template(), self.supports().needs_every_feature
+        error = problem.score(problem.predictions(self.model_)).rmse
+        tolerated = _TOLERATED * error + EXACT * problem.spread
         for number, samples in enumerate(held_out, 1):
             kept = kept_features(len(problem.primaries), 0 if typed else self.drop_features, random)
             description = f"member {number} of the ensemble, which trains on {sum(~samples)} rows"
@@ -239,7 +235,7 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
             for member, model in zip(members, self.members_, strict=True)
         ]
         self.offered_ = pd.DataFrame(offered, columns=list(names)).notna()
-        training = problem.table.labelled().iloc[problem.rows]
+        training = problem.table.frame.iloc[problem.rows]
         self.domain_ = Domain(self.model_, training, others=self.members_)
 
     def _calibrate(self, problem: Problem, votes: Array, held_out: Any) -> None:
@@ -247,12 +243,11 @@ class EnsembleRegressor(RegressorMixin, BaseEstimator):
         self._calibration = Calibration.of(self._linked(problem.y), centre, spread)
         self.held_out_ = pd.DataFrame(
             {"actual": problem.y, "predicted": self._unlinked(centre)},
-            problem.table.frame.index[problem.rows],
+            problem.table.index[problem.rows],
         )
 
-    def _table(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self, "held_out_")
-        return self.estimator_._table(X)
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "held_out_")
 
     def _votes(self, table: pd.DataFrame) -> Iterator[Array]:
         """The members' linked predictions, a block of rows at a time."""

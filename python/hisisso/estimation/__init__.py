@@ -1,1 +1,1 @@
-"""What all estimators share: from the arguments of `fit` to a Problem, and scikit-learn's side."""
+"""What all estimators share: the protocol, the Problem, the folds and the scores."""

@@ -1,4 +1,4 @@
-"""X, y and the sample weights of a `fit`, each checked and brought into one form."""
+"""X, y, the weights and the groups of a `fit`, each checked and brought into one form."""
 
 import contextlib
 import os
@@ -9,26 +9,37 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
-from .._columns import Columns, free_name, headers_of
 from ..errors import InputError, notify
+from ..tables.columns import Array, Columns, free_name
 
 
-def as_table(X: Any) -> Any:
-    """X as a DataFrame or a dense two-dimensional array, with at least one row and column."""
-    if isinstance(X, pd.DataFrame):
-        if X.empty:
-            raise InputError(f"The table is empty: it has {len(X)} rows and {X.shape[1]} columns.")
-        return X
+def as_table(X: Any) -> Columns:
+    """X as a dense table with at least one row and column."""
     if isinstance(X, str | os.PathLike):
         raise InputError(f"X must be a table, not the name {str(X)!r}: use hisisso.read_table.")
-    if type(X) is dict:
-        return as_table(pd.DataFrame(X if any(map(np.ndim, X.values())) else [X]))
-    cells = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    if cells.dtype.hasobject:
-        # scikit-learn expects a TypeError for a cell that is neither a number nor text.
-        with contextlib.suppress(ValueError):
-            np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
-    return pd.DataFrame(cells, columns=list(X.columns)) if hasattr(X, "columns") else cells
+    if not (type(X) in (Columns, dict) or hasattr(X, "columns")):
+        X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+        if X.dtype.hasobject:
+            # scikit-learn expects a TypeError for a cell that is neither a number nor text.
+            with contextlib.suppress(ValueError):
+                np.where(pd.isna(X), np.nan, X).astype(np.float64)
+    table = X if isinstance(X, Columns) else Columns(X)
+    if not (len(table) and table.width):
+        raise InputError(f"The table is empty: it has {len(table)} rows and {table.width} columns.")
+    return table
+
+
+def aligned(X: Any, headers: list[str], named: bool, reader: str) -> Columns:
+    """X under the `headers` of training: by name if both tables have names, else by position."""
+    table = as_table(X)
+    if table.named and (named or set(table.headers) <= set(headers)):
+        return table
+    if table.width != len(headers):
+        raise InputError(
+            f"X has {table.width} features, but {reader} is expecting {len(headers)} features as "
+            "input."
+        )
+    return Columns(table.frame, headers)
 
 
 def target_table(y: Any, table: Columns, *, several: bool = False) -> Columns:
@@ -36,10 +47,14 @@ def target_table(y: Any, table: Columns, *, several: bool = False) -> Columns:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, str):
-        header = table.headers[table.position(y, "y")]
+        header = table.header(y, "y")
         raise InputError(f"y must hold the target's values, not its name: y = X.pop({header!r}).")
-    headers = [y.name] if isinstance(getattr(y, "name", None), str) else headers_of(y)
-    cells = np.asarray(y)
+    if isinstance(y, Columns) and (several or y.width == 1):
+        return y
+    headers = [y.name] if isinstance(getattr(y, "name", None), str) and y.name else None
+    if hasattr(y, "columns") and (own := Columns(y)).named:
+        headers = own.headers
+    cells = np.asarray(y.frame if isinstance(y, Columns) else y)
     if cells.ndim != 1 and not (several and cells.ndim == 2 and cells.size):
         if cells.ndim != 2 or cells.shape[1] != 1:
             raise InputError(f"y must be one column, but its shape is {cells.shape}.")
@@ -48,8 +63,8 @@ def target_table(y: Any, table: Columns, *, several: bool = False) -> Columns:
         raise InputError("Complex data not supported in y.")
     if len(cells) != len(table):
         raise InputError(f"X has {len(table)} rows, but y has {len(cells)}.")
-    _check_order(y, table)
-    frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
+    _check_order("y", y, table)
+    frame = pd.DataFrame(cells, index=table.index, copy=False)
     frame.attrs.update(getattr(y, "attrs", {}))
     return Columns(frame, headers or _default_target_names(frame.shape[1], table))
 
@@ -58,7 +73,8 @@ def without_target(names: list[str], table: Columns, targets: Columns) -> tuple[
     """Features and targets, after settling any name that they share."""
     for name in [name for name in targets.names if name in names]:
         ours, theirs = table.cells(name), targets.cells(name)
-        if ((ours == theirs) | (ours.isna() & theirs.isna())).all():
+        known = ~(pd.isna(ours) | pd.isna(theirs))
+        if (pd.isna(ours) == pd.isna(theirs)).all() and np.array_equal(ours[known], theirs[known]):
             notify(f"Column {name!r} is the target, and is left out of the features.")
             names = [other for other in names if other != name]
         else:
@@ -68,19 +84,19 @@ def without_target(names: list[str], table: Columns, targets: Columns) -> tuple[
                 "are not used. That column is still a feature: drop it if it is the target in "
                 "another form."
             )
-            return names, Columns(targets.frame, _default_target_names(len(targets.names), table))
+            return names, Columns(targets.frame, _default_target_names(targets.width, table))
     return names, targets
 
 
-def read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
+def read_weights(weights: Any, table: Columns) -> Array | None:
     """Sample weights as one finite, non-negative number per row."""
     if weights is None:
         return None
-    cells = np.asarray(weights)
-    if cells.shape not in ((), (len(table),)):
-        raise InputError(f"sample_weight has shape {cells.shape}, but X has {len(table)} rows.")
-    frame = pd.DataFrame({"sample_weight": np.broadcast_to(cells, len(table))}, table.frame.index)
-    values: NDArray[np.float64] = Columns(frame).numbers(["sample_weight"])[0]
+    if (shape := np.asarray(weights).shape) not in ((), (len(table),)):
+        raise InputError(f"sample_weight has shape {shape}, but X has {len(table)} rows.")
+    _check_order("sample_weight", weights, table)
+    cells = {"sample_weight": np.broadcast_to(np.asarray(weights), len(table))}
+    values = Columns(pd.DataFrame(cells, table.index)).column(0)
     if values.min() < 0:
         raise InputError(f"sample_weight is negative in row {table.row_name(values.argmin())}.")
     if not values.any():
@@ -88,14 +104,29 @@ def read_weights(weights: Any, table: Columns) -> NDArray[np.float64] | None:
     return values
 
 
+def read_groups(groups: Any, table: Columns) -> NDArray[Any] | None:
+    """One label per row."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (len(table),):
+        raise InputError(f"groups must hold one label for each of the {len(table)} rows.")
+    _check_order("groups", groups, table)
+    labels = np.asarray(groups)
+    if (missing := pd.isna(labels)).any():
+        raise InputError(f"groups has no label for row {table.row_name(missing.argmax())}.")
+    return labels
+
+
 def _default_target_names(count: int, table: Columns) -> list[str]:
     stems = ["y"] if count == 1 else [f"y{i}" for i in range(count)]
     return [free_name(stem, table.names) for stem in stems]
 
 
-def _check_order(y: Any, table: Columns) -> None:
-    ours, theirs = table.frame.index, y.index if isinstance(y, pd.Series | pd.DataFrame) else None
-    if theirs is None or isinstance(ours, pd.RangeIndex) or isinstance(theirs, pd.RangeIndex):
+def _check_order(name: str, given: Any, table: Columns) -> None:
+    if not (table.has_labels and isinstance(given, pd.Series | pd.DataFrame)):
         return
-    if not ours.equals(theirs) and set(ours) == set(theirs):
-        notify("X and y list the same rows in different orders; they are paired by position.")
+    if not table.index.equals(given.index) and set(table.index) == set(given.index):
+        raise InputError(
+            f"X and {name} have the same row labels in different orders. To pair rows by label, "
+            f"give {name}.loc[X.index]. To pair them by position, give {name}.set_axis(X.index)."
+        )

@@ -1,43 +1,40 @@
 """The scikit-learn side of every estimator: `fit` builds a Problem, `predict` uses `model_`."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._columns import Columns, headers_of
 from ..errors import InputError
 from ..model import Model
-from .arguments import as_table
-from .intake import Intake
+from ..running.context import Context
+from ..running.pool import Choice
+from ..tables.columns import Array, Columns
+from .arguments import aligned, as_table
 from .problem import Problem
-
-# One of a fit's models, as in (("stage", 2), ("dimension", 3)). Simpler models sort first.
-Choice = tuple[tuple[str, int], ...]
+from .protocol import Learner
 
 
-class SymbolicEstimator(BaseEstimator, ABC):
-    """An estimator whose result is a `Model`.
+class Estimator(Learner, BaseEstimator):
+    """A `Learner` that is a scikit-learn estimator too. A subclass implements `solve`."""
 
-    A subclass implements `_fit`. Its parameters `features`, `units`, `target_unit` and `task`,
-    where it has them, decide how the table is read; it can override `_intake` to read it otherwise.
-    """
-
-    model_: Model
-    models_: pd.DataFrame
-    stats_: Any
+    # Set only inside another package's wrapper, such as a pipeline, whose `fit` cannot pass it on.
+    outer_context: Context | None = None
 
     @abstractmethod
-    def _fit(self, problem: Problem) -> None:
-        """Set `model_`, `models_` and `stats_`."""
+    def solve(self, problem: Problem, context: Context) -> None:
+        """Set the fitted attributes."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None, groups: Any = None
+    ) -> Self:
         """Find a formula for y in the columns of X.
 
         Parameters
@@ -51,14 +48,59 @@ class SymbolicEstimator(BaseEstimator, ABC):
             Weights of the squared errors. Rows of weight zero are left out.
         candidates : DataFrame or array, optional
             Rows to be predicted later. Only descriptors defined on all of them are used.
+        groups : array of shape (rows,), optional
+            Rows that share a label stay together in any folds that the estimator makes. By
+            default, rows with equal features do.
 
         Returns
         -------
         self
         """
-        X = as_table(X)
-        problem = self._problem(X, y, sample_weight, candidates)
-        return self._fit_problem(problem, named=headers_of(X) is not None)
+        problem = self.problem(X, y, sample_weight, candidates, groups)
+        with self.run_context() as context:
+            return self.fit_problem(problem, context)
+
+    def run_context(self) -> AbstractContextManager[Context]:
+        """The context of a `fit` that was called directly."""
+        return nullcontext(self.outer_context) if self.outer_context else Context()
+
+    def fit_problem(self, problem: Problem, context: Context) -> Self:
+        # The table is noted first, since an interrupted fit may keep a model.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self._headers, self.n_features_in_ = problem.table.headers, problem.table.width
+        self._features = [expr.name for expr in problem.primaries if expr.op == "column"]
+        if problem.table.named:
+            self.feature_names_in_ = np.array(self._headers, dtype=object)
+        if problem.classes:
+            self.classes_ = np.array(problem.classes)
+        support = self.supports()
+        as_it_is = support.needs_every_feature or support.raw_cells
+        self.solve(problem if as_it_is else problem.varying(), context)
+        return self
+
+    def table_of(self, X: Any) -> Columns:
+        """X with the headers that the fitted estimator knows."""
+        check_is_fitted(self)
+        given, named = as_table(X), hasattr(self, "feature_names_in_")
+        table = aligned(given, self._headers, named, type(self).__name__)
+        if not given.named:
+            table.numbers(self._features)
+        return table
+
+    def __sklearn_clone__(self) -> Self:
+        copy: Self = super().__sklearn_clone__()
+        if self.outer_context:
+            copy.outer_context = self.outer_context
+        return copy
+
+
+class SymbolicEstimator(Estimator):
+    """An estimator whose `solve` sets `model_`, `models_` and `stats_`."""
+
+    model_: Model
+    models_: pd.DataFrame
+    stats_: Any
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Evaluate `model_`.
@@ -74,82 +116,22 @@ class SymbolicEstimator(BaseEstimator, ABC):
         ndarray
             One value per row; NaN, with a warning, where the formula is undefined.
         """
-        table = self._table(X)
+        table = self.table_of(X)
         return np.asarray(self.model_.predict(table))
 
-    def _problem(self, X: Any, y: Any, sample_weight: Any, candidates: Any) -> Problem:
-        X = as_table(X)
-        table = Columns(X)
-        if candidates is not None:
-            candidates = self._by_name(
-                as_table(candidates), table.headers, headers_of(X) is not None
-            )
-        return self._intake().problem(table, y, sample_weight, candidates)
+    def predict_problem(self, problem: Problem) -> Array:
+        return problem.predictions(self.model_)
 
-    def _intake(self) -> Intake:
-        """How `fit` reads its arguments."""
-        return Intake(
-            features=getattr(self, "features", None),
-            units=getattr(self, "units", "headers"),
-            target_unit=getattr(self, "target_unit", None),
-            task=getattr(self, "task", None),
-            classify=self._classifies,
-            several_targets=hasattr(self, "task") and not self._classifies,
-        )
+    def choices(self) -> dict[Choice, Model]:
+        return {(): self.model_}
 
-    def _choices(self) -> dict[Choice, Model]:
-        """The models of this fit that a validation may choose between."""
-        if not hasattr(self, "dimension"):
-            return {(): self.model_}
-        best = self.models_["model"].to_numpy()[self.models_["rank"].to_numpy() == 1]
-        return {(("dimension", model.dimension),): model for model in best}
-
-    def _spell_out(self) -> None:
-        """Replace parameters that stand for a default estimator by that estimator."""
-
-    @property
-    def _classifies(self) -> bool:
-        return isinstance(self, ClassifierMixin)
-
-    def _fit_problem(self, problem: Problem, *, named: bool = True) -> Self:
-        """Note which table the model belongs to, then fit: an interrupted fit may keep a model."""
-        for result in ("model_", "models_", "stats_"):
-            self.__dict__.pop(result, None)
-        self._headers = problem.table.headers
-        self._features = [expr.name for expr in problem.primaries if expr.op == "column"]
-        self.n_features_in_ = len(self._headers)
-        if named:
-            self.feature_names_in_ = np.array(self._headers, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        if problem.classes:
-            self.classes_ = np.array(problem.classes)
-        self._fit(problem)
-        return self
-
-    def _table(self, X: Any) -> pd.DataFrame:
-        """X with the headers that `model_` knows."""
-        check_is_fitted(self)
-        X = as_table(X)
-        table = self._by_name(X, self._headers, hasattr(self, "feature_names_in_"))
-        if headers_of(X) is None:
-            table.numbers(self._features)
-        return table.labelled()
-
-    def _by_name(self, X: Any, headers: list[str], named: bool) -> Columns:
-        """Columns go by name if both tables have names, and by position otherwise."""
-        own = headers_of(X)
-        if own is not None and (named or set(own) <= set(headers)):
-            return Columns(X)
-        if X.shape[1] != len(headers):
-            raise InputError(
-                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{len(headers)} features as input."
-            )
-        return Columns(X, headers)
+    def summary(self) -> pd.DataFrame:
+        """The scores of the best model of each size."""
+        best = self.models_[self.models_["rank"] == 1]
+        return best.drop(columns=["rank", "formula", "model"])
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_") and hasattr(self, "n_features_in_")
+        return hasattr(self, "model_")
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
@@ -157,8 +139,16 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = hasattr(self, "task")
+        tags.target_tags.multi_output = self.supports().several_targets
         return tags
+
+
+def model_of(source: Any) -> Model:
+    """A Model, or a fitted estimator's."""
+    model = getattr(source, "model_", source)
+    if not isinstance(model, Model):
+        raise InputError(f"Give a Model or a fitted estimator, not a {type(source).__name__}.")
+    return model
 
 
 def models_table(

@@ -5,26 +5,63 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._columns import Columns
 from ..errors import InputError, abridged, notify
 from ..model.graph import column
-from ..model.inputs import origin_of, read_samples
+from ..model.inputs import read_inputs
+from ..tables.cells import is_text
+from ..tables.columns import Array, CellError, Columns, Rows, parse_unit
 from ..units import Unit, mixed_scales
-from .arguments import read_weights, target_table, without_target
-from .problem import Problem, is_constant
+from .arguments import without_target
+from .problem import Problem
+from .rounding import is_constant
 
 
 @dataclass(frozen=True, kw_only=True)
+class Support:
+    """What an estimator declares of itself.
+
+    Attributes
+    ----------
+    classes, several_targets
+        Its target holds classes; it may have several numeric ones, with gaps.
+    raw_cells
+        It reads `Problem.frame`, text and gaps included, and needs no primaries.
+    needs_every_feature
+        None may be dropped, not even a constant one: a typed formula names them.
+    threads
+        It keeps several cores busy by itself.
+    fitted_models
+        The columns whose models it holds ready fitted, and which may have seen any row.
+    """
+
+    classes: bool = False
+    several_targets: bool = False
+    raw_cells: bool = False
+    needs_every_feature: bool = False
+    threads: bool = True
+    fitted_models: tuple[str, ...] = ()
+
+    def require_refittable(self) -> None:
+        """Refuse an estimator from which test rows cannot be kept."""
+        for name in self.fitted_models:
+            raise InputError(
+                f"Transfer {name!r} holds a fitted Model, which may have seen the test rows. Give "
+                "an estimator to refit in each fold, or from_other_data=True if the model was "
+                "fitted on other samples."
+            )
+
+
+@dataclass(frozen=True)
 class Intake:
     """How one estimator reads a table.
 
     `features`, `units`, `target_unit` and `task` are the estimator's own settings. `transferred`
-    columns are to be learnt, and `modelled` ones have a saved model and so may be absent. Like
-    the task column, they are no features unless `features` names them.
+    columns are to be learnt, `modelled` ones have a saved model and so may be absent, and
+    `withheld` ones are reserved by a rival. Like the task column, they are no features unless
+    `features` names them.
     """
 
     features: Any = None
@@ -32,39 +69,52 @@ class Intake:
     target_unit: Any = None
     task: str | int | None = None
     transferred: tuple[str, ...] = ()
-    modelled: tuple[str, ...] = ()
-    classify: bool = False
-    several_targets: bool = False
-    keep_constant_features: bool = False
+    modelled: tuple[str | int, ...] = ()
+    withheld: frozenset[str] = frozenset()
 
-    def problem(self, table: Columns, y: Any, weights: Any, candidates: Columns | None) -> Problem:
-        """Validate everything, leaving out useless features with a notice."""
-        weights = read_weights(weights, table)
-        targets = target_table(y, table, several=self.several_targets)
+    def problem(
+        self,
+        support: Support,
+        table: Columns,
+        targets: Columns,
+        rows: Rows,
+        weights: Array | None = None,
+        groups: NDArray[Any] | None = None,
+        watched: tuple[tuple[Columns, Rows], ...] = (),
+    ) -> Problem:
+        """Validate these rows, leaving out useless features with a notice."""
         names, targets = without_target(self.feature_names(table), table, targets)
-        primaries = tuple(
-            column(name, self.unit_of(table, name), table.unit_texts[table.position(name)])
-            for name in names
-        )
+        numeric = [] if support.raw_cells else names
+        try:
+            values = table.numbers(numeric, rows)
+        except CellError as error:
+            hint = "Correct it, or leave the column out (features, --exclude)."
+            raise InputError(f"{error} {hint}") from None
         problem = Problem(
-            primaries=primaries,
-            values=table.numbers(names),
-            y=np.zeros(len(table)),
+            primaries=tuple(
+                column(name, self.unit_of(table, name), table.unit_texts[table.position(name)])
+                for name in numeric
+            ),
+            values=values,
+            y=np.zeros(len(rows)),
             weights=weights,
+            groups=groups,
+            inputs=tuple(names),
             table=table,
-            rows=np.arange(len(table)),
+            rows=rows,
         )
-        if weights is not None:
-            problem = problem.take(np.flatnonzero(weights))
-        if len(problem.y) < 2:
+        if support.raw_cells:
+            # The whole header, since the unit in it is not read here.
+            return replace(problem, y=targets.column(0, rows), target=targets.headers[0])
+        if len(rows) < 2:
             raise InputError("A formula cannot be fitted to 1 sample, with one class or one value.")
         problem = self._with_task(problem)
-        problem = (self._with_classes if self.classify else self._with_targets)(problem, targets)
-        if not self.keep_constant_features:
+        problem = (_with_classes if support.classes else self._with_targets)(problem, targets)
+        if not support.needs_every_feature:
             problem = _without_constant_features(problem)
         self._check_units(problem, targets)
         _check_copies(problem)
-        return problem if candidates is None else _with_candidates(problem, candidates)
+        return _with_candidates(problem, watched)
 
     def unit_of(self, table: Columns, name: str) -> Unit | None:
         """A column's unit: from `units`, else from its header, else dimensionless."""
@@ -82,11 +132,11 @@ class Intake:
             raise InputError(
                 f"units must be 'headers', None or a mapping of names to units, not {self.units!r}."
             )
-        return _parse_unit(text, f"Column {header!r}")
+        return parse_unit(text, f"Column {header!r}")
 
     def _target_unit(self, targets: Columns, name: str) -> Unit | None:
         if self.units is not None and self.target_unit is not None:
-            return _parse_unit(self.target_unit, "target_unit")
+            return parse_unit(self.target_unit, "target_unit")
         return self._stated_unit(targets, name)
 
     def _check_units(self, problem: Problem, targets: Columns) -> None:
@@ -106,7 +156,7 @@ class Intake:
 
     def feature_names(self, table: Columns) -> list[str]:
         """The columns that `features` names, or else all that are not reserved."""
-        taken = self.reserved_names(table)
+        taken = self.reserved_names(table) | self.withheld
         if self.features is None:
             return [name for name in table.names if name not in taken]
         keys = [self.features] if isinstance(self.features, str) else self.features
@@ -117,27 +167,18 @@ class Intake:
     def _with_task(self, problem: Problem) -> Problem:
         if self.task is None:
             return problem
-        codes, labels = _encode(problem.table, self.task, problem.rows)
+        codes, labels = problem.table.codes(self.task, problem.rows)
         task = problem.table.name(self.task)
         return replace(problem, task=task, task_codes=codes, task_labels=labels)
 
-    def _with_classes(self, problem: Problem, targets: Columns) -> Problem:
-        name = targets.names[0]
-        cells = targets.cells(name)
-        if cells.dtype.kind == "f":
-            targets.numbers([name])
-        codes, classes = _encode(targets, name, problem.rows)
-        try:
-            check_classification_targets(cells.to_numpy())
-        except ValueError as error:
-            raise InputError(f"The target {name!r} does not hold classes. {error}") from None
-        if len(classes) < 2:
-            raise InputError(f"The target {name!r} has only one class, {classes[0]!r}.")
-        return replace(problem, y=codes.astype(np.float64), classes=classes, target=name)
-
     def _with_targets(self, problem: Problem, targets: Columns) -> Problem:
         names = targets.names
-        values = targets.numbers(names, gaps=len(names) > 1).take(problem.rows, axis=1)
+        if targets.cells(0).dtype.kind in "OU" and is_text(targets.frame.iloc[:, 0]):
+            raise InputError(
+                f"The target {names[0]!r} holds text. To predict classes, use a classifier "
+                "(SISSOClassifier, --method classifier)."
+            )
+        values = targets.numbers(names, problem.rows, gaps=len(names) > 1)
         for name, row in zip(names, values, strict=True):
             _check_varies(name, row[~np.isnan(row)])
         units = tuple(self._target_unit(targets, name) for name in names)
@@ -155,27 +196,18 @@ class Intake:
         )
 
 
-def _parse_unit(text: Any, owner: str) -> Unit | None:
-    if text is None or isinstance(text, Unit):
-        return text
+def _with_classes(problem: Problem, targets: Columns) -> Problem:
+    name, cells = targets.names[0], targets.cells(0)
+    fractions = cells.dtype.kind == "f" and (targets.column(0) % 1).any()
+    codes, classes = targets.codes(0, problem.rows)
     try:
-        return Unit.parse(str(text))
-    except InputError as error:
-        raise InputError(f"{owner}: {error}") from None
-
-
-def _encode(
-    table: Columns, key: str | int, rows: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], tuple[Any, ...]]:
-    """A column of labels as codes into its sorted distinct values."""
-    cells = table.cells(key)
-    codes, labels = pd.factorize(cells.to_numpy()[rows], sort=True)
-    if codes.min() < 0:
-        row = table.row_name(rows[codes.argmin()])
-        raise InputError(
-            f"Row {row}, column {table.name(key)!r} is missing (NaN).{origin_of(cells)}"
-        )
-    return codes, tuple(labels.tolist())
+        check_classification_targets(cells[problem.rows])
+    except ValueError as error:
+        holds = "holds fractions, and not" if fractions else "does not hold"
+        raise InputError(f"The target {name!r} {holds} classes. {error}") from None
+    if len(classes) < 2:
+        raise InputError(f"The target {name!r} has only one class, {classes[0]!r}.")
+    return replace(problem, y=codes.astype(np.float64), classes=classes, target=name)
 
 
 def _check_copies(problem: Problem) -> None:
@@ -184,7 +216,7 @@ def _check_copies(problem: Problem) -> None:
         notify(f"Column {name!r} equals the target on every row, and is used as a feature.")
 
 
-def _check_varies(name: str, values: NDArray[np.float64]) -> None:
+def _check_varies(name: str, values: Array) -> None:
     if not len(values):
         raise InputError(f"The target {name!r} has no values.")
     if is_constant(values):
@@ -194,24 +226,22 @@ def _check_varies(name: str, values: NDArray[np.float64]) -> None:
 
 
 def _without_constant_features(problem: Problem) -> Problem:
-    constant = is_constant(problem.values)
-    if constant.all():
-        raise InputError("No feature is left: each column is constant, a target or not selected.")
-    if not constant.any():
+    varying = problem.varying()
+    if varying is not problem:
+        kept = set(varying.primaries)
+        names = [repr(expr.name) for expr in problem.primaries if expr not in kept]
+        notify(f"Constant, and so left out of the features: {abridged(names)}.")
+    return varying
+
+
+def _with_candidates(problem: Problem, watched: tuple[tuple[Columns, Rows], ...]) -> Problem:
+    if not watched:
         return problem
-    names = [repr(problem.primaries[i].name) for i in np.flatnonzero(constant)]
-    notify(f"Constant, and so left out of the features: {abridged(names)}.")
-    kept = np.flatnonzero(~constant)
-    primaries = tuple(problem.primaries[i] for i in kept)
-    return replace(problem, primaries=primaries, values=problem.values[kept])
-
-
-def _with_candidates(problem: Problem, candidates: Columns) -> Problem:
-    units = {expr.name: expr.unit for expr in problem.primaries}
-    header_units = {expr.name: expr.header_unit for expr in problem.primaries}
+    problem = replace(problem, watched=watched)
     try:
-        columns = read_samples(candidates.labelled(), units, None, header_units).columns
+        for table, _ in watched:
+            if table is not problem.table:
+                read_inputs(table, problem.primaries)
     except InputError as error:
         raise InputError(f"In the candidates: {error}") from None
-    values = np.array(list(columns.values())).reshape(len(units), len(candidates))
-    return replace(problem, candidates=values, candidate_table=candidates)
+    return replace(problem, candidates=problem.on_candidates(problem.primaries))

@@ -1,4 +1,4 @@
-"""What a search sees of a table: validated numbers, units, weights and tasks."""
+"""What a search sees of a table: validated numbers, units, weights, groups and tasks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._columns import Columns
+from ..errors import InputError
 from ..model import Heads, Model
-from ..model.graph import Expr, columns_of, evaluate
+from ..model.graph import Expr, Program
+from ..tables.columns import Array, Columns, Rows
 from ..units import Unit
+from .rounding import is_constant
+from .scores import Scores, score, spread
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,30 +40,60 @@ class Problem:
         units.
     candidates : ndarray of shape (primaries, candidates) or None
         Further rows on which descriptors must be defined.
-    table, rows, candidate_table
-        Where the numbers came from: sample i is row ``rows[i]`` of `table`.
+    groups : ndarray or None
+        The user's label for each sample. Samples that share one are held out together.
+    table, rows, inputs, watched
+        Where the numbers came from: sample i is row ``rows[i]`` of `table`, the features are its
+        `inputs` columns, and the candidates are the rows of each table in `watched`.
     """
 
     primaries: tuple[Expr, ...]
-    values: NDArray[np.float64]
-    y: NDArray[np.float64]
+    values: Array
+    y: Array
     target: str = "y"
     unit: Unit | None = None
-    weights: NDArray[np.float64] | None = None
+    weights: Array | None = None
     task: str | None = None
-    task_codes: NDArray[np.intp] | None = None
+    task_codes: Rows | None = None
     task_labels: tuple[Any, ...] = ()
     task_units: tuple[Unit | None, ...] = ()
     classes: tuple[Any, ...] = ()
-    candidates: NDArray[np.float64] | None = None
+    candidates: Array | None = None
+    groups: NDArray[Any] | None = None
+    inputs: tuple[str, ...] = ()
     table: Columns = field(compare=False, repr=False)
-    rows: NDArray[np.intp] = field(compare=False, repr=False)
-    candidate_table: Columns | None = field(default=None, compare=False, repr=False)
+    rows: Rows = field(compare=False, repr=False)
+    watched: tuple[tuple[Columns, Rows], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def units(self) -> tuple[Unit, ...]:
         """The primaries' units as a search takes them: an unknown one is dimensionless."""
         return tuple(Unit() if expr.unit is None else expr.unit for expr in self.primaries)
+
+    @property
+    def shares(self) -> Array:
+        """The weights, scaled to add up to 1."""
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights
+        return np.asarray(weights / weights.sum())
+
+    @property
+    def spread(self) -> float:
+        """The target's standard deviation."""
+        return spread(self.y, self.shares)
+
+    def group_keys(self) -> NDArray[Any]:
+        """Each sample's group: the user's, or else one for all rows with the same features."""
+        return self.table.row_keys(self.inputs)[self.rows] if self.groups is None else self.groups
+
+    def strata(self) -> Array | None:
+        """A number for each sample's task and class, if there are any."""
+        if self.task is None or self.task_codes is None:
+            return self.y if self.classes else None
+        return np.asarray(self.task_codes * (len(self.classes) + 1) + self.y * bool(self.classes))
+
+    def frame(self) -> pd.DataFrame:
+        """The samples' cells in the `inputs` columns, as the user gave them."""
+        return self.table.among(set(self.inputs)).iloc[self.rows]
 
     def heads(self) -> Heads | None:
         """The meaning of a model's coefficient rows: by task, and by class within each task."""
@@ -71,32 +104,48 @@ class Problem:
         tasks = tuple(task for task in self.task_labels for _ in self.classes or (None,))
         return Heads(task=self.task, tasks=tasks, classes=self.classes * len(self.task_labels))
 
-    def evaluate(self, exprs: Sequence[Expr]) -> NDArray[np.float64]:
+    def evaluate(self, exprs: Sequence[Expr]) -> Array:
         """Expressions of the table's columns on the samples, NaN where they are undefined."""
-        return _evaluate_on(exprs, self.table).take(self.rows, axis=1)
+        return _evaluate_on(exprs, self.table, self.rows)
 
-    def columns(self, names: Iterable[str]) -> dict[str, NDArray[np.float64]]:
+    def on_candidates(self, exprs: Sequence[Expr]) -> Array:
+        """The same on the candidates."""
+        parts = [_evaluate_on(exprs, table, rows) for table, rows in self.watched]
+        return np.hstack([np.empty((len(exprs), 0)), *parts])
+
+    def columns(self, names: Iterable[str]) -> dict[str, Array]:
         """These columns of the table, on the samples."""
-        names = list(names)
-        return dict(zip(names, self.table.numbers(names).take(self.rows, axis=1), strict=True))
+        return {name: self.table.column(name, self.rows) for name in names}
 
     def extended(self, exprs: Sequence[Expr]) -> Self:
         """This problem with more primaries, less any that is constant or somewhere undefined."""
-        values = self.evaluate(exprs)
-        usable = np.isfinite(values).all(axis=1) & ~is_constant(values)
-        candidates = self.candidates
-        if candidates is not None and self.candidate_table is not None:
-            on_candidates = _evaluate_on(exprs, self.candidate_table)
-            usable &= np.isfinite(on_candidates).all(axis=1)
-            candidates = np.vstack([candidates, on_candidates[usable]])
+        values, further = self.evaluate(exprs), self.on_candidates(exprs)
+        usable = np.isfinite(np.hstack([values, further])).all(axis=1) & ~is_constant(values)
+        known = self.candidates
         return replace(
             self,
             primaries=self.primaries + tuple(compress(exprs, usable)),
             values=np.vstack([self.values, values[usable]]),
-            candidates=candidates,
+            candidates=None if known is None else np.vstack([known, further[usable]]),
         )
 
-    def take(self, samples: NDArray[np.intp]) -> Self:
+    def keeping(self, kept: NDArray[np.bool_]) -> Self:
+        """This problem with only some of its primaries."""
+        return replace(
+            self,
+            primaries=tuple(compress(self.primaries, kept)),
+            values=self.values[kept],
+            candidates=None if self.candidates is None else self.candidates[kept],
+        )
+
+    def varying(self) -> Self:
+        """This problem without the primaries that are constant on its samples."""
+        constant = is_constant(self.values)
+        if constant.all():
+            raise InputError("No feature is left: each is constant, a target or not selected.")
+        return self.keeping(~constant) if constant.any() else self
+
+    def take(self, samples: Rows) -> Self:
         """This problem on the samples at these positions."""
         return replace(
             self,
@@ -104,6 +153,7 @@ class Problem:
             y=self.y[samples],
             weights=None if self.weights is None else self.weights[samples],
             task_codes=None if self.task_codes is None else self.task_codes[samples],
+            groups=None if self.groups is None else self.groups[samples],
             rows=self.rows[samples],
         )
 
@@ -118,26 +168,21 @@ class Problem:
         """The table's label for a sample's row, for messages."""
         return self.table.row_name(self.rows[sample])
 
-    def errors_of(self, model: Model) -> tuple[float, float]:
-        """The `errors` of a model that has one formula."""
-        return self.errors(self.evaluate([model.expression])[0])
+    def predictions(self, model: Model) -> Array:
+        """A regression model's value on each sample, NaN where it is undefined."""
+        heads = 0 if self.task_codes is None else self.task_codes
+        return np.asarray(self.evaluate(model.expressions)[heads, np.arange(len(self.y))])
 
-    def errors(self, predicted: NDArray[np.float64]) -> tuple[float, float]:
-        """The weighted root-mean-square error of these predictions, and their largest error."""
-        misses = np.abs(predicted - self.y)
-        largest = float(misses.max())
-        # Scaling first keeps the squares of very large or very small targets in range.
-        scale = largest if 0 < largest < np.inf else 1.0
-        mean_square = np.average((misses / scale) ** 2, weights=self.weights)
-        return scale * float(np.sqrt(mean_square)), largest
+    def score(self, predicted: Array) -> Scores:
+        return score(self.y, predicted, self.weights, classes=bool(self.classes))
 
-
-def is_constant(values: NDArray[np.float64]) -> Any:
-    """Whether values differ by no more than rounding, along the last axis."""
-    rounding = 4 * np.finfo(np.float64).eps * np.abs(values).max(axis=-1)
-    return np.ptp(values, axis=-1) <= rounding
+    def scored(self, model: Model) -> tuple[Model, float, float]:
+        """A regression model, with its RMSE and its largest error on the samples."""
+        scores = self.score(self.predictions(model))
+        return model, scores.rmse, scores.max_error
 
 
-def _evaluate_on(exprs: Sequence[Expr], table: Columns) -> NDArray[np.float64]:
-    names = columns_of(exprs)
-    return evaluate(exprs, dict(zip(names, table.numbers(names), strict=True)), rows=len(table))
+def _evaluate_on(exprs: Sequence[Expr], table: Columns, rows: Rows) -> Array:
+    program = Program(exprs)
+    columns = {name: table.column(name, rows) for name in program.column_position}
+    return program.evaluate(columns, len(rows))

@@ -1,13 +1,22 @@
-"""When a fit counts as exact. Each limit is a share of the target's spread, unless it says not."""
+"""When a fit counts as exact, two errors as equal, and values as constant."""
 
-# The RMSE at which SISSO adds no more terms. Its subset search works on squares, and so resolves
-# only half of float64's digits.
-EXACT_TERMS = 1e-6
-# The RMSE at which a hierarchy adds no more stages.
-EXACT_STAGE = 1e-10
-# The share of the variance at which breeding, which runs in float32, only shortens its formula.
-EXACT_BRED = 1e-10
-# The RMSE below which bred formulas, polished in float64, are all equally good.
-EXACT_POLISHED = 1e-9
-# The share of the target's size below which an offset is rounding, and is not shown.
+from typing import Any
+
+import numpy as np
+
+from .._engine import core
+from ..tables.columns import Array
+
+# An RMSE within this share of the target's standard deviation is exact, and ends a search. The
+# subset search works on squares, and so resolves only half of float64's digits.
+EXACT = 1e-6
+# Errors that differ by less than this share of it are equal, and the simpler model wins. It is
+# finer, so that a law is not passed over for a shorter formula that is exact only just.
+TIE = 1e-9
+# An offset below this share of the target's size is the rounding of a sum, and is not shown.
 ZERO_OFFSET = 1e-13
+
+
+def is_constant(values: Array) -> Any:
+    """Whether values hardly differ along the last axis, by the engine's own rule."""
+    return np.ptp(values, axis=-1) <= core.CONSTANT_RANGE * np.abs(values).max(axis=-1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..estimation.parameters import flag, one_of, real, whole
+from .._parameters import flag, one_of, real, whole
 
 
 @dataclass(frozen=True)

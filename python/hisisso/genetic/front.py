@@ -10,10 +10,11 @@ from .._engine import core
 from ..errors import InputError
 from ..estimation.base import models_table
 from ..estimation.problem import Problem
-from ..estimation.rounding import EXACT_POLISHED
+from ..estimation.rounding import TIE
+from ..estimation.scores import rms
 from ..model import Model
 from ..model.graph import Program, walk
-from .table import Table
+from .arena import Arena
 
 POLISH_STEPS = 60
 
@@ -24,50 +25,53 @@ class Scored(NamedTuple):
     max_error: float
 
 
-def polish(trees: "core.Population", table: Table, rows: int, threads: int) -> None:
+def operators_in(model: Model) -> int:
+    """Its place on the front: the outer scale counts as one."""
+    return model.complexity + model.dimension
+
+
+def polish(trees: "core.Population", arena: Arena, rows: int, threads: int) -> None:
     """Tune the constants in float64 on all rows, and round those that the data cannot tell apart
     from a simple number."""
-    judge = table.precise_judge()
+    judge = arena.precise_judge()
     judge.assess(trees, 1.0, POLISH_STEPS, 0, threads)
     judge.round_constants(trees, 1 + 4 / rows, threads)
 
 
-def scored_front(trees: "core.Population", table: Table, problem: Problem) -> list[Scored]:
+def scored_front(trees: "core.Population", arena: Arena, problem: Problem) -> list[Scored]:
     """The simplified models, by rising complexity and falling error as `predict` gives it."""
     models = []
     for index in np.flatnonzero(np.isfinite(trees.errors)):
         try:
-            models.append(table.model(trees, int(index)))
+            models.append(arena.model(trees, int(index)))
         except InputError:  # Its constants overflow when they are merged.
             continue
     mean = np.average(problem.y, weights=problem.weights)
     models.append(Model((), (), mean, target=problem.target, unit=problem.unit))
     scored = [entry for model in models if (entry := _score(model, problem))]
-    floor = EXACT_POLISHED * scored[-1].rmse
-    scored.sort(key=lambda entry: (entry.model.complexity + entry.model.dimension, entry.rmse))
+    floor = TIE * scored[-1].rmse
+    scored.sort(key=lambda entry: (operators_in(entry.model), entry.rmse))
     front = scored[:1]
     for entry in scored[1:]:
-        if max(entry.rmse, floor) < front[-1].rmse * (1 - 1e-9):
+        if max(entry.rmse, floor) < front[-1].rmse * (1 - TIE):
             front.append(entry)
     return front
 
 
 def _score(model: Model, problem: Problem) -> Scored | None:
-    predicted = problem.evaluate([model.expression])[0]
-    defined = np.isfinite(predicted).all()
-    if defined and model.dimension and problem.candidates is not None:
-        defined = len(problem.extended(model.descriptors).primaries) > len(problem.primaries)
-    return Scored(model, *problem.errors(predicted)) if defined else None
+    scored = Scored(*problem.scored(model))
+    defined = np.isfinite(np.append(problem.on_candidates(model.expressions), scored.rmse)).all()
+    return scored if defined else None
 
 
 def choose(front: list[Scored], problem: Problem) -> Model:
     """The shortest description: the formula's own length plus that of its held-out errors."""
-    rows, floor = len(problem.y), EXACT_POLISHED * front[0].rmse
+    rows, floor = len(problem.y), TIE * front[0].rmse
     per_operator = math.log(8 * len(problem.primaries))
 
     def length(entry: Scored) -> float:
         constants = sum(expr.op == "constant" for expr in walk(entry.model.descriptors))
-        operators = entry.model.complexity + entry.model.dimension
+        operators = operators_in(entry.model)
         errors = rows * math.log(max(_held_out_error(entry.model, problem), floor))
         return errors + per_operator * (operators - constants) + constants * math.log(rows) / 2
 
@@ -86,7 +90,7 @@ def _held_out_error(model: Model, problem: Problem) -> float:
     _, strengths, directions = np.linalg.svd(slopes, full_matrices=False)
     leverages = (directions[strengths > 1e-7 * strengths.max(initial=0)] ** 2).sum(axis=0)
     misses = program.evaluate(columns, rows)[0] - problem.y
-    return problem.errors(problem.y + misses / np.maximum(1 - leverages, 1e-3))[0]
+    return rms(misses / np.maximum(1 - leverages, 1e-3), problem.shares)
 
 
 def tabulate(front: list[Scored]) -> pd.DataFrame:

@@ -2,25 +2,27 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import pandas as pd
 from sklearn.utils import check_random_state
 
-from .._engine import core, resolve_threads
+from .._engine import core
+from .._parameters import group, one_of, operator_codes, real, whole
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
-from ..estimation.parameters import group, one_of, operator_codes, real, whole
+from ..estimation.intake import Intake
 from ..estimation.problem import Problem
-from ..estimation.rounding import EXACT_BRED
 from ..estimation.unit_table import unit_table
-from ..running.progress import Progress
+from ..model import Model
+from ..running.context import Context
+from ..running.pool import Choice
 from ..units import Unit
+from .arena import Arena
 from .breeding import PRESETS, Breeding
 from .evolution import Evolution
-from .front import choose, polish, scored_front, tabulate
-from .table import Table
+from .front import choose, operators_in, polish, scored_front, tabulate
 
 DEFAULT_OPERATORS = "add sub mul div square sqrt exp log"
 MAX_POPULATION, MAX_DEPTH, MAX_SIZE = 1_000_000, 50, 2047
@@ -119,27 +121,38 @@ class GeneticRegressor(SymbolicRegressor):
         one_of("preset", name, tuple(PRESETS))
         return cls(**PRESETS[name] | overrides)
 
-    def _fit(self, problem: Problem) -> None:
+    def intake(self) -> Intake:
+        return Intake(self.features, self.units, self.target_unit)
+
+    def choices(self) -> dict[Choice, Model]:
+        return {(("operators", operators_in(model)),): model for model in self.models_["model"]}
+
+    def summary(self) -> pd.DataFrame:
+        marks = ["chosen" if model is self.model_ else "" for model in self.models_["model"]]
+        return self.models_[["rmse", "max_error", "complexity"]].assign(**{"": marks})
+
+    def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()
-        breeding, threads = group("breeding", self.breeding, Breeding), resolve_threads(self.n_jobs)
+        context = context.narrowed(self.n_jobs, verbose=self.verbose, seed=self.random_state)
+        breeding, threads = group("breeding", self.breeding, Breeding), context.threads
         size = whole("population_size", self.population_size, 2, MAX_POPULATION)
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        seed = int(check_random_state(context.seed).randint(2**31))
         # Rounding steers a random search, so a repeated row must be exactly a heavier one.
         problem = problem.merged()
-        table = Table(problem, breeding, seed)
+        arena = Arena(problem, breeding, seed)
         evolution = Evolution(
-            self._breeder(problem, breeding), table.judge(), breeding, size, seed, threads
+            self._breeder(problem, breeding), arena.judge(), breeding, size, seed, threads
         )
         self._generation = 0
         try:
-            self._evolve(evolution, EXACT_BRED * table.variance, started)
+            self._evolve(evolution, context, arena.exact, started)
             if breeding.tuned:
-                polish(evolution.best, table, len(problem.y), threads)
+                polish(evolution.best, arena, len(problem.y), threads)
         finally:
             # After Ctrl-C too, the estimator holds the best so far.
             if evolution.evaluations:
-                table.precise_judge().assess(evolution.best, 0.0, 0, 0, threads)
-                front = scored_front(evolution.best, table, problem)
+                arena.precise_judge().assess(evolution.best, 0.0, 0, 0, threads)
+                front = scored_front(evolution.best, arena, problem)
                 self.models_, self.model_ = tabulate(front), choose(front, problem)
                 self.stats_ = GeneticStats(
                     self._generation,
@@ -165,15 +178,14 @@ class GeneticRegressor(SymbolicRegressor):
             tournament=breeding.tournament if breeding.survival == "fronts" else 1,
         )
 
-    def _evolve(self, evolution: Evolution, exact: float, started: float) -> None:
+    def _evolve(self, evolution: Evolution, context: Context, exact: float, started: float) -> None:
         last = whole("generations", self.generations, 1)
         allowed = float("inf") if self.max_time is None else real("max_time", self.max_time)
-        with closing(Progress(self.verbose)) as progress:
-            for self._generation, _ in enumerate(evolution, 1):
-                if evolution.best.errors.min(initial=float("inf")) <= exact:
-                    last = min(last, self._generation + GENERATIONS_AFTER_EXACT)
-                spent = time.perf_counter() - started
-                if self._generation >= last or spent >= allowed:
-                    return
-                share = max(self._generation / last, spent / allowed)
-                progress.show(share, f"generation {self._generation}")
+        for self._generation, _ in enumerate(evolution, 1):
+            if evolution.best.errors.min(initial=float("inf")) <= exact:
+                last = min(last, self._generation + GENERATIONS_AFTER_EXACT)
+            spent = time.perf_counter() - started
+            if self._generation >= last or spent >= allowed:
+                return
+            share = max(self._generation / last, spent / allowed)
+            context.report(share, f"generation {self._generation}")

@@ -9,21 +9,25 @@ import numpy as np
 from ..errors import InputError
 from ..estimation.problem import Problem
 from ..model.graph import column
-from ..sisso.estimator import SISSOEstimator
-from ..sisso.planning import Plan, Planner
+from ..running.context import Context
+from ..sisso import SISSORegressor
+from ..sisso.planning.planner import Plan, Planner
 from ..units import Unit
 from .refeed import refed_unit
+from .stages import template_of
 
 # Of a deep hierarchy's stages, about this many are surveyed, and the others interpolated.
 SURVEYED_STAGES = 4
 _GROWING = ("expressions", "stored", "subsets", "memory", "seconds")
 
 
-def stage_plans(templates: Sequence[Any], problem: Problem, depth: int) -> list[Plan]:
+def stage_plans(
+    templates: Sequence[Any], problem: Problem, context: Context, depth: int
+) -> list[Plan]:
     """One plan for each stage. The last template repeats."""
     spread = np.geomspace(len(templates), depth, SURVEYED_STAGES).round().astype(int).tolist()
     numbers = sorted({*range(1, len(templates)), *spread})
-    plans = [_planner(templates, problem, number).plan() for number in numbers]
+    plans = [_planner(templates, problem, context, number).plan() for number in numbers]
     stages = []
     for number in range(1, depth + 1):
         sizes: dict[str, Any] = {
@@ -49,21 +53,23 @@ def combined(plans: Sequence[Plan]) -> Plan:
     )
 
 
-def check_later_stages(templates: Sequence[Any], problem: Problem, depth: int) -> None:
+def check_later_stages(
+    templates: Sequence[Any], problem: Problem, context: Context, depth: int
+) -> None:
     """Refuse now what a later stage would refuse only after the earlier ones had run."""
-    if not all(isinstance(template, SISSOEstimator) for template in templates):
+    if not all(isinstance(template, SISSORegressor) for template in templates):
         return
     for number in sorted({*range(1, len(templates)), depth} - {1}):
         # Surveying a first rung would take a good part of the time of fitting it.
-        if len(_template(templates, number)._settings(problem).operators) > 1 and (
-            refusal := _planner(templates, problem, number).plan(timed=False).refusal
+        if len(_search(templates, number).settings(problem).operators) > 1 and (
+            refusal := _planner(templates, problem, context, number).plan(timed=False).refusal
         ):
             raise InputError(_in_stage(number, refusal))
 
 
 def refed_counts(templates: Sequence[Any], depth: int) -> list[int]:
     """How many features each stage offers: its model, and unless it is a power law its terms."""
-    stages = [_template(templates, number) for number in range(1, depth + 1)]
+    stages = [_search(templates, number) for number in range(1, depth + 1)]
     return [1 if stage.link == "log" else 1 + stage.dimension for stage in stages]
 
 
@@ -85,15 +91,15 @@ def with_stand_ins(problem: Problem, count: int, stem: str, unit: Unit | None) -
     )
 
 
-def _planner(templates: Sequence[Any], problem: Problem, number: int) -> Planner:
-    settings = _template(templates, number)._settings(problem)
+def _planner(templates: Sequence[Any], problem: Problem, context: Context, number: int) -> Planner:
     count = sum(refed_counts(templates, number - 1))
-    return Planner(with_stand_ins(problem, count, problem.target, problem.unit), settings)
+    extended = with_stand_ins(problem, count, problem.target, problem.unit)
+    return _search(templates, number).planner(extended, context)
 
 
-def _template(templates: Sequence[Any], number: int) -> Any:
-    template = templates[min(number, len(templates)) - 1]
-    if not isinstance(template, SISSOEstimator):
+def _search(templates: Sequence[Any], number: int) -> SISSORegressor:
+    template = template_of(templates, number)
+    if not isinstance(template, SISSORegressor):
         raise InputError(f"Only SISSO has a plan, and a stage is a {type(template).__name__}.")
     return template
 

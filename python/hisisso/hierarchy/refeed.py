@@ -3,10 +3,10 @@
 from itertools import count
 from string import ascii_lowercase
 
-from .._columns import free_name
 from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr, named, walk
+from ..tables.columns import free_name
 from ..units import Unit
 
 

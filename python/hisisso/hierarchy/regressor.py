@@ -4,25 +4,28 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from .. import _defaults
 from ..errors import InputError, notify
-from ..estimation.base import Choice, SymbolicRegressor, models_table
-from ..estimation.intake import Intake
+from ..estimation.base import SymbolicRegressor, models_table
+from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr
+from ..running.context import Context
+from ..running.pool import Choice
 from ..sisso import Plan, SISSORegressor
 from . import planning, stopping
 from .refeed import refeed
-from .stages import grow
-from .stopping import Validation, averaged, validate_stages
-from .transfer import Transfer, learn, source_problem
+from .stages import Hierarchy
+from .stopping import Depth, averaged, validate_stages
+from .transfer import Transfer, offers, refeed_saved, source_problem
 
 MAX_STAGES = 100
 
@@ -34,6 +37,10 @@ class HierarchyStats:
     seconds: float
     stages: tuple[Any, ...]
     validation_rmse: tuple[float, ...] = ()
+
+
+def default_stage() -> SISSORegressor:
+    return SISSORegressor(_defaults.STAGE_DIMENSION, _defaults.STAGE_RUNG)
 
 
 class HierarchicalRegressor(SymbolicRegressor):
@@ -57,6 +64,10 @@ class HierarchicalRegressor(SymbolicRegressor):
         better than any one of them. Either way, a stage that is exact is the last.
     transfers : sequence of Transfer, optional
         Other properties whose models are offered as features from the first stage on.
+    random_state : int or None
+        Seeds the folds of "auto", which otherwise take 0, and stages that have no seed.
+    verbose : bool
+        Show the progress of the whole fit, as a verbose stage does too.
 
     Attributes
     ----------
@@ -68,6 +79,8 @@ class HierarchicalRegressor(SymbolicRegressor):
         The fitted estimator of each stage.
     n_stages_ : int
         Their number.
+    refed_ : list of tuple of Expr
+        The features that each offered: its model, then its components.
     transfers_ : dict
         The fitted source of each transferred column, by name.
     stats_ : HierarchyStats
@@ -78,15 +91,26 @@ class HierarchicalRegressor(SymbolicRegressor):
         estimator: SymbolicRegressor | Sequence[SymbolicRegressor] | None = None,
         n_stages: int | Literal["auto"] = 2,
         transfers: Sequence[Transfer] | None = None,
+        *,
+        random_state: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.estimator = estimator
         self.n_stages = n_stages
         self.transfers = transfers
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """As in scikit-learn. Names such as ``estimator__rung`` reach the default stage too."""
+        stage = default_stage().get_params() if deep and self.estimator is None else {}
+        own: dict[str, Any] = super().get_params(deep)
+        return own | {f"estimator__{name}": value for name, value in stage.items()}
 
     def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn. Names such as ``estimator__rung`` reach the default stage too."""
-        if any(name.startswith("estimator__") for name in params):
-            self._spell_out()
+        nested = any(name.startswith("estimator__") for name in params)
+        if nested and params.get("estimator", self.estimator) is None:
+            params["estimator"] = default_stage()
         super().set_params(**params)
         return self
 
@@ -101,11 +125,11 @@ class HierarchicalRegressor(SymbolicRegressor):
             Sums over all searches, and the memory of the largest. With ``n_stages="auto"`` it is
             an upper bound, for the most stages that are tried.
         """
-        return self._plan(self._problem(X, y, sample_weight, candidates))[0]
+        return self._plan(self.problem(X, y, sample_weight, candidates))[0]
 
     def _plan(self, problem: Problem) -> tuple[Plan, list[int]]:
         """The plan, and how many features each stage will offer."""
-        templates, intake, extended, plans = self._templates(), self._intake(), problem, []
+        templates, intake, extended, plans = self._templates(), self.intake(), problem, []
         self._check_depth(len(templates))
         for transfer in self._transfers():
             source = transfer.estimator
@@ -120,64 +144,61 @@ class HierarchicalRegressor(SymbolicRegressor):
             offered = sum(counts) + len(counts) * len(transfer.powers)
             extended = planning.with_stand_ins(extended, offered, transfer.name, unit)
         if self.n_stages == "auto":
-            depth, passes = max(stopping.MAX_STAGES, len(templates)), 1 + stopping.FOLDS
+            depth, passes = max(stopping.MAX_STAGES, len(templates)), 1 + _defaults.FOLDS
         else:
             depth, passes = self.n_stages, 1
-        plans += passes * planning.stage_plans(templates, extended, depth)
+        plans += passes * planning.stage_plans(templates, extended, Context(), depth)
         return planning.combined(plans), planning.refed_counts(templates, depth)
 
-    def _fit(self, problem: Problem) -> None:
+    def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()
+        context = context.narrowed(verbose=self.verbose, seed=self.random_state)
         templates = self._templates()
         self._check_depth(len(templates))
-        problem = self._with_transfers(problem)
-        validation = (
-            validate_stages(templates, problem)
-            if self.n_stages == "auto"
-            else Validation(self.n_stages)
-        )
-        depth = validation.depth
-        planning.check_later_stages(templates, problem, depth)
-        begun: list[SymbolicRegressor] = []
-        self._offered = []
+        problem = self._with_transfers(problem, context)
+        if self.n_stages == "auto":
+            most = context.part("validation", of=1 + 1 / _defaults.FOLDS, label="")
+            depth = validate_stages(templates, problem, most)
+        else:
+            depth = Depth(self.n_stages)
+        planning.check_later_stages(templates, problem, context, depth.stages)
+        grown = Hierarchy(templates, problem)
         try:
-            for stage in islice(grow(templates, problem, begun=begun), depth):
-                self._offered.append(stage.offered)
+            while (done := len(grown.stages)) < depth.stages and not grown.exact:
+                grown.deepen(context.part(f"stage-{done + 1}", of=depth.stages - done))
         finally:
             # After Ctrl-C too: the finished stages, or failing those what the first one kept.
-            kept = [each for each in begun[: len(self._offered) or 1] if hasattr(each, "model_")]
-            if kept:
-                self._keep(kept, time.perf_counter() - started, validation.errors)
-        if validation.companions:
-            self._average([self._offered[-1][0], *validation.companions], problem)
+            self.refed_, begun = grown.refed, grown.stages[: len(grown.refed) or 1]
+            if kept := [stage for stage in begun if stage.__sklearn_is_fitted__()]:
+                self._keep(kept, time.perf_counter() - started, depth.errors)
+        if depth.companions:
+            self._average([self.refed_[-1][0], *depth.companions], problem)
 
     def _average(self, members: list[Expr], problem: Problem) -> None:
         self.model_, stage = averaged(members, problem), self.n_stages_ + 1
-        row = models_table([(self.model_, *problem.errors_of(self.model_))]).assign(stage=stage)
+        row = models_table([problem.scored(self.model_)]).assign(stage=stage)
         self.models_ = pd.concat([self.models_, row], ignore_index=True)
-        self._offered.append(refeed(self.model_, problem.target, stage, problem)[:1])
+        self.refed_.append(refeed(self.model_, problem.target, stage, problem)[:1])
 
     def _keep(
         self, stages: list[SymbolicRegressor], seconds: float, errors: Sequence[float]
     ) -> None:
-        self.stages_ = stages
-        self.n_stages_ = len(stages)
-        self.model_ = self.stages_[-1].model_
-        self.models_ = _stacked([stage.models_ for stage in self.stages_])
-        each = tuple(stage.stats_ for stage in self.stages_)
+        self.stages_, self.n_stages_, self.model_ = stages, len(stages), stages[-1].model_
+        self.models_ = _stacked([stage.models_ for stage in stages])
+        each = tuple(stage.stats_ for stage in stages)
         self.stats_ = HierarchyStats(seconds, each, tuple(errors))
 
-    def _with_transfers(self, problem: Problem) -> Problem:
+    def _with_transfers(self, problem: Problem, context: Context) -> Problem:
         self.transfers_: dict[str, SymbolicRegressor | Model] = {}
-        intake, extended = self._intake(), problem
-        for number, transfer in enumerate(self._transfers(), 1):
+        transfers, extended = self._transfers(), problem
+        for number, transfer in enumerate(transfers, 1):
             if transfer.name == problem.target and not isinstance(transfer.estimator, Model):
                 raise InputError(f"{transfer.name!r} is the target, and cannot be a Transfer too.")
             try:
-                source, offered = learn(transfer, problem, intake, f"transfer-{number}")
+                part = context.part(f"transfer-{number}", of=len(transfers) - number + 2)
+                offered = offers(transfer, self._learn(transfer, problem, part), self.intake())
             except InputError as error:
                 raise InputError(f"Transfer {transfer.name!r}: {error}") from None
-            self.transfers_[transfer.name] = source
             extended = extended.extended(offered)
             if lost := [str(expr) for expr in offered if expr not in extended.primaries]:
                 notify(
@@ -186,8 +207,31 @@ class HierarchicalRegressor(SymbolicRegressor):
                 )
         return extended
 
-    def _intake(self) -> Intake:
-        first, *later = (template._intake() for template in self._templates())
+    def _learn(
+        self, transfer: Transfer, problem: Problem, context: Context
+    ) -> list[tuple[Expr, ...]]:
+        """Fit the source, and give what each of its stages refeeds."""
+        name = transfer.name
+        source = self.transfers_[name] = clone(transfer.estimator, safe=False)
+        if isinstance(source, Model):
+            return [refeed_saved(source, name, problem, self.intake())]
+        source.fit_problem(source_problem(source, name, problem, self.intake()), context)
+        if isinstance(source, HierarchicalRegressor):
+            return source.refed_
+        return [refeed(source.model_, name, 1, problem)]
+
+    def supports(self) -> Support:
+        fitted: list[str] = []
+        for transfer in self._transfers():
+            if not isinstance(transfer.estimator, Model):
+                fitted += transfer.estimator.supports().fitted_models
+            elif not transfer.from_other_data:
+                fitted.append(transfer.name)
+        typed = any(stage.supports().needs_every_feature for stage in self._templates())
+        return Support(needs_every_feature=typed, fitted_models=tuple(fitted))
+
+    def intake(self) -> Intake:
+        first, *later = (template.intake() for template in self._templates())
         if any(intake.task is not None for intake in (first, *later)):
             raise InputError(
                 "A hierarchy cannot refeed a model with coefficients per task. Fit one hierarchy "
@@ -196,34 +240,34 @@ class HierarchicalRegressor(SymbolicRegressor):
         for intake in later:
             _check_agreement(first, intake)
         transferred: list[str] = []
-        modelled: list[str] = []
+        modelled: list[str | int] = []
         for transfer in self._transfers():
             if isinstance(transfer.estimator, Model):
                 modelled.append(transfer.name)
             else:
-                inner = transfer.estimator._intake()
+                inner = transfer.estimator.intake()
                 transferred += [transfer.name, *inner.transferred]
                 modelled += inner.modelled
-        return replace(
-            first, transferred=tuple(transferred), modelled=tuple(modelled), several_targets=False
-        )
+        return replace(first, transferred=tuple(transferred), modelled=tuple(modelled))
 
-    def _choices(self) -> dict[Choice, Model]:
+    def choices(self) -> dict[Choice, Model]:
         if self.model_ is not self.stages_[-1].model_:
             return {(): self.model_}  # An average, whose depth is validated already.
         return {
             (("stage", number), *choice): model
             for number, stage in enumerate(self.stages_, 1)
-            for choice, model in stage._choices().items()
+            for choice, model in stage.choices().items()
         }
 
-    def _spell_out(self) -> None:
-        if self.estimator is None:
-            self.estimator = self._templates()[0]
+    def summary(self) -> pd.DataFrame:
+        """The scores of each stage's best model of each size; of a deep hierarchy, its largest."""
+        best = super().summary()
+        is_deep = self.n_stages_ > stopping.READABLE_STAGES
+        return best.drop_duplicates("stage", keep="last") if is_deep else best
 
     def _templates(self) -> list[SymbolicRegressor]:
         if self.estimator is None:
-            return [SISSORegressor(rung=1, dimension=5)]
+            return [default_stage()]
         given: Any = self.estimator
         templates = list(given) if isinstance(given, list | tuple) else [given]
         if not templates or not all(isinstance(each, SymbolicRegressor) for each in templates):

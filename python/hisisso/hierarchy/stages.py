@@ -1,53 +1,43 @@
 """The hierarchy's loop: fit, refeed, and fit again."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
 from sklearn.base import clone
 
 from ..estimation.base import SymbolicRegressor
-from ..estimation.nested import use_subfolder
 from ..estimation.problem import Problem
-from ..estimation.rounding import EXACT_STAGE
+from ..estimation.rounding import EXACT
 from ..model.graph import Expr
-from ..running.progress import part
+from ..running.context import Context
 from .refeed import refeed
 
 
-@dataclass(frozen=True)
-class Stage:
-    """A fitted stage, and the features that it offers to later ones."""
-
-    estimator: SymbolicRegressor
-    offered: tuple[Expr, ...]
+def template_of(templates: Sequence[SymbolicRegressor], number: int) -> SymbolicRegressor:
+    """What fits the stage with this number, from 1. The last template repeats."""
+    return templates[min(number, len(templates)) - 1]
 
 
-def grow(
-    templates: Sequence[SymbolicRegressor],
-    problem: Problem,
-    folder: str = "",
-    begun: list[SymbolicRegressor] | None = None,
-    stem: str | None = None,
-) -> Iterator[Stage]:
-    """Fit one stage after another until one is exact. The last template repeats.
+@dataclass
+class Hierarchy:
+    """The stages begun so far, and the features that each finished one offers to later ones.
 
-    Each estimator is added to `begun` before its fit, which may be interrupted. `stem` starts the
-    intermediates' names, in place of the target's name.
+    `stem` starts the intermediates' names, in place of the target's name.
     """
-    _, spread = problem.errors(np.full_like(problem.y, problem.y.mean()))
-    for number in count(1):
-        estimator = clone(templates[min(number, len(templates)) - 1])
-        name = f"{folder}stage-{number}"
-        use_subfolder(estimator, name)
-        if begun is not None:
-            begun.append(estimator)
-        with part(name):
-            model = estimator._fit_problem(problem).model_
-        offered = refeed(model, problem.target, number, problem, stem)
-        yield Stage(estimator, offered)
-        rmse, _ = problem.errors_of(model)
-        if rmse <= EXACT_STAGE * spread:
-            return
-        problem = problem.extended(offered)
+
+    templates: Sequence[SymbolicRegressor]
+    problem: Problem
+    stem: str | None = None
+    stages: list[SymbolicRegressor] = field(default_factory=list)
+    refed: list[tuple[Expr, ...]] = field(default_factory=list)
+    exact: bool = False
+
+    def deepen(self, context: Context) -> None:
+        """Fit one more stage."""
+        if self.refed:
+            self.problem = self.problem.extended(self.refed[-1])
+        problem, number = self.problem, len(self.stages) + 1
+        self.stages.append(clone(template_of(self.templates, number)))
+        model = self.stages[-1].fit_problem(problem, context).model_
+        self.refed.append(refeed(model, problem.target, number, problem, self.stem))
+        self.exact = problem.score(problem.predictions(model)).rmse <= EXACT * problem.spread

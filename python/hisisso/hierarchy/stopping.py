@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.model_selection import KFold
 
+from .._defaults import FOLDS
 from ..estimation.base import SymbolicRegressor
+from ..estimation.folds import folds
 from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr
-from .stages import grow
+from ..running.context import Context
+from .stages import Hierarchy
 
-FOLDS = 5
 MAX_STAGES = 20
 # A stage must lower the error by this share to count, and this many in a row may fail to.
 MIN_GAIN = 0.01
@@ -27,57 +27,55 @@ READABLE_STAGES = 3
 
 
 @dataclass(frozen=True)
-class Validation:
-    """The depth to fit, the RMSE of each depth tried, and the folds' models to average with."""
+class Depth:
+    """The stages to fit, the RMSE of each depth tried, and the folds' models to average with."""
 
-    depth: int
+    stages: int
     errors: Sequence[float] = ()
     companions: Sequence[Expr] = ()
 
 
 class _Fold:
-    """A hierarchy grown without the `test` rows, and each of its stages' squared error on them."""
+    """A hierarchy grown without the rows `held_out`, and each of its stages' RMSE on them."""
 
-    def __init__(
-        self,
-        templates: Sequence[SymbolicRegressor],
-        problem: Problem,
-        number: int,
-        split: tuple[NDArray[np.intp], NDArray[np.intp]],
-    ) -> None:
-        train, test = split
-        stem = f"{problem.target}_fold{number}"
-        self._stages = grow(templates, problem.take(train), f"inner-{number}-", stem=stem)
-        self._held_out = problem.take(test)
-        self.weight = len(test) if problem.weights is None else problem.weights[test].sum()
-        self.models: list[Expr] = []
+    def __init__(self, hierarchy: Hierarchy, held_out: Problem) -> None:
+        self.hierarchy, self.held_out = hierarchy, held_out
+        self.predicted = np.empty(0)
         self.errors: list[float] = []
 
-    def deepen(self) -> bool:
-        """False if the last stage was exact."""
-        if (stage := next(self._stages, None)) is None:
-            return False
-        predicted = self._held_out.evaluate(stage.offered[:1])[0]
-        defined = np.isfinite(predicted).all()
-        self.models.append(stage.offered[0])
-        self.errors.append(self._held_out.errors(predicted)[0] if defined else np.inf)
-        return True
+    def deepen(self, context: Context) -> None:
+        self.hierarchy.deepen(context)
+        self.predicted = self.held_out.predictions(self.hierarchy.stages[-1].model_)
+        self.errors.append(np.nan_to_num(self.held_out.score(self.predicted).rmse, nan=np.inf))
 
 
-def validate_stages(templates: Sequence[SymbolicRegressor], problem: Problem) -> Validation:
-    splitter = KFold(min(FOLDS, len(problem.y)), shuffle=True, random_state=0)
-    folds = [_Fold(templates, problem, *each) for each in enumerate(splitter.split(problem.y), 1)]
-    shares = np.array([fold.weight for fold in folds]) / sum(fold.weight for fold in folds)
+def validate_stages(
+    templates: Sequence[SymbolicRegressor], problem: Problem, context: Context
+) -> Depth:
+    seed, count = 0 if context.seed is None else context.seed, min(FOLDS, len(problem.y))
+    splits = folds(problem, count, seed, "n_stages='auto'", at_most=True)
+    held_out = problem.take(np.concatenate([test for _, test in splits]))
+    grown = [
+        _Fold(Hierarchy(templates, problem.take(a), f"{problem.target}_fold{n}"), problem.take(b))
+        for n, (a, b) in enumerate(splits, 1)
+    ]
     errors: list[float] = []
     best = 1
-    while len(errors) < min(best + PATIENCE, MAX_STAGES) and sum(fold.deepen() for fold in folds):
-        errors.append(float(np.hypot.reduce(np.sqrt(shares) * [f.errors[-1] for f in folds])))
+    while (left := min(best + PATIENCE, MAX_STAGES) - len(errors)) and not all(
+        fold.hierarchy.exact for fold in grown
+    ):
+        for number, fold in enumerate(grown, 1):
+            if not fold.hierarchy.exact:
+                name = f"inner-{number}-stage-{len(errors) + 1}"
+                fold.deepen(context.part(name, of=(left + 1) * len(grown)))
+        pooled = held_out.score(np.concatenate([fold.predicted for fold in grown])).rmse
+        errors.append(np.inf if np.isnan(pooled) else pooled)
         if errors[-1] < (1 - MIN_GAIN) * errors[best - 1]:
             best = len(errors)
     if best <= READABLE_STAGES:
-        return Validation(best, errors)
+        return Depth(best, errors)
     # Each fold stops at its own best stage, so that one which has begun to blow up stays out.
-    return Validation(best, errors, [fold.models[np.argmin(fold.errors)] for fold in folds])
+    return Depth(best, errors, [f.hierarchy.refed[np.argmin(f.errors)][0] for f in grown])
 
 
 def averaged(members: Sequence[Expr], problem: Problem) -> Model:

@@ -7,20 +7,15 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 
-from .._columns import Columns
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
 from ..estimation.intake import Intake
-from ..estimation.nested import use_subfolder
 from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr, columns_of, flatten, power, unflatten
-from ..model.inputs import read_samples
-from ..running.progress import part
+from ..model.inputs import read_inputs
 from ..units import split_header
 from .refeed import next_stage_number, refeed
 
@@ -74,35 +69,20 @@ class Transfer:
         return replace(self, estimator=clone(self.estimator, safe=False))
 
 
-def learn(
-    transfer: Transfer, problem: Problem, intake: Intake, folder: str
-) -> tuple[SymbolicRegressor | Model, list[Expr]]:
-    """The fitted source, and the features that it offers to `problem`."""
-    source = transfer.estimator
-    if isinstance(source, Model):
-        stages = [_refeed_saved(source, transfer.name, problem, intake)]
-    else:
-        source = clone(source)
-        use_subfolder(source, folder)
-        with part(folder):
-            source._fit_problem(source_problem(source, transfer.name, problem, intake))
-        model = _single(source.model_)
-        stages = getattr(source, "_offered", None) or [refeed(model, transfer.name, 1, problem)]
+def offers(transfer: Transfer, stages: Sequence[Sequence[Expr]], intake: Intake) -> list[Expr]:
+    """What the source's stages refeed, and the powers of their whole models."""
     powers = [_power(stage[0], exponent) for stage in stages for exponent in transfer.powers]
     offered = [expr for stage in stages for expr in stage] + powers
-    return source, _without_units(offered) if intake.units is None else offered
+    return _without_units(offered) if intake.units is None else offered
 
 
-def _refeed_saved(model: Model, name: str, problem: Problem, intake: Intake) -> tuple[Expr, ...]:
-    units = dict.fromkeys(model.column_units) if intake.units is None else model.column_units
-    read_samples(problem.table.labelled(), units, None, model.header_units)
-    return refeed(_single(model), name, next_stage_number(model, name), problem)
-
-
-def _single(model: Model) -> Model:
+def refeed_saved(model: Model, name: str, problem: Problem, intake: Intake) -> tuple[Expr, ...]:
     if model.heads:
         raise InputError("the source has one formula per task, target or class, and must have one.")
-    return model
+    read_inputs(
+        problem.table, _without_units(model.leaves) if intake.units is None else model.leaves
+    )
+    return refeed(model, name, next_stage_number(model, name), problem)
 
 
 def _power(whole: Expr, exponent: float) -> Expr:
@@ -118,17 +98,20 @@ def source_problem(
     source: SymbolicRegressor, name: str, problem: Problem, intake: Intake
 ) -> Problem:
     """The column as a target, on those of the problem's rows that have a value."""
-    table = problem.table
-    frame = table.labelled().iloc[problem.rows]
-    cells = frame.iloc[:, table.position(name)]
-    known = cells.notna().to_numpy()
+    known = ~np.isnan(problem.table.column(name, problem.rows, gaps=True))
     if known.sum() < 2:
         raise InputError(f"only {known.sum()} of the {len(known)} training rows have a value.")
-    return _inherited(source._intake(), intake, name, problem).problem(
-        Columns(frame[known]),
-        cells[known],
-        None if problem.weights is None else problem.weights[known],
-        _with_rows(problem.candidate_table, frame, ~known),
+    own, part = (
+        _inherited(source.intake(), intake, name, problem),
+        problem.take(np.flatnonzero(known)),
+    )
+    if own.task is not None:
+        raise InputError("the source has one formula per task, and must have one for all rows.")
+    # The source's model must be defined in the gaps too.
+    gaps = () if known.all() else ((problem.table, problem.rows[~known]),)
+    target, watched = problem.table.select([name]), (*gaps, *problem.watched)
+    return own.problem(
+        source.supports(), problem.table, target, part.rows, part.weights, part.groups, watched
     )
 
 
@@ -140,17 +123,6 @@ def _inherited(own: Intake, outer: Intake, name: str, problem: Problem) -> Intak
         features = [other for other in columns_of(problem.primaries) if other not in taken]
     units: Any = outer.units if isinstance(own.units, str) and own.units == "headers" else own.units
     return replace(own, features=features, units=units)
-
-
-def _with_rows(
-    candidates: Columns | None, frame: pd.DataFrame, rows: NDArray[np.bool_]
-) -> Columns | None:
-    """The candidates and these rows: the source's model must be defined in the gaps too."""
-    if not rows.any():
-        return candidates
-    tables = [Columns(frame[rows]), *([] if candidates is None else [candidates])]
-    parts = [table.frame.set_axis(table.names, axis=1) for table in tables]
-    return Columns(pd.concat([p.loc[:, ~p.columns.duplicated()] for p in parts], join="inner"))
 
 
 def _without_units(exprs: list[Expr]) -> list[Expr]:

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .fortran import read_fortran_job
-from .job import Job
+from .job import ImportedJob
 from .results import run_job
 from .sissopp import read_sissopp_job
 
-__all__ = ["Job", "read_job", "run_job"]
+__all__ = ["ImportedJob", "read_job", "run_job"]
 
 
-def read_job(path: str | os.PathLike[str], overrides: Mapping[str, object] | None = None) -> Job:
+def read_job(
+    path: str | os.PathLike[str], overrides: Mapping[str, object] | None = None
+) -> ImportedJob:
     """Read a job's settings and data, without running it.
 
     The estimator uses the classic search and the other program's rules; change it with
@@ -29,7 +31,7 @@ def read_job(path: str | os.PathLike[str], overrides: Mapping[str, object] | Non
 
     Returns
     -------
-    Job
+    ImportedJob
     """
     file = Path(path)
     read = read_sissopp_job if file.suffix.lower() == ".json" else read_fortran_job

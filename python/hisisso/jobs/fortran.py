@@ -9,8 +9,8 @@ from .. import sisso
 from ..errors import InputError
 from ..tables.text import read_lines
 from .fortran_data import PLACEHOLDER, read_data, read_units
-from .job import Job
-from .settings import MAX_SETTINGS_BYTES, Settings
+from .job import ImportedJob
+from .keywords import MAX_SETTINGS_BYTES, Keywords
 
 _OLDER_KEYS = {
     "nprop": "ntask",
@@ -61,6 +61,7 @@ OPERATORS = {
     "(scd)": "cauchy",
 }
 _CLASSIFIES = {"1": False, "2": True, "quanti": False, "quali": True}
+_WEIGHTINGS: dict[str, Literal["equal", "rows"]] = {"1": "equal", "2": "rows"}
 _METRICS: dict[str, Literal["rmse", "max_error"]] = {
     "RMSE": "rmse",
     "MaxAE": "max_error",
@@ -69,7 +70,7 @@ _METRICS: dict[str, Literal["rmse", "max_error"]] = {
 }
 
 
-def read_fortran_job(path: Path, overrides: Mapping[str, object]) -> Job:
+def read_fortran_job(path: Path, overrides: Mapping[str, object]) -> ImportedJob:
     """Read SISSO.in, with the train.dat, predict.dat and feature_units beside it."""
     settings = _read_settings(path, overrides)
     settings.warn_of_unknown(KEYS)
@@ -80,10 +81,10 @@ def read_fortran_job(path: Path, overrides: Mapping[str, object]) -> Job:
     units, unit_files = read_units(settings, data.features)
     kind = sisso.SISSOClassifier if classify else sisso.SISSORegressor
     estimator = kind(**parameters, units=units, task=data.task)
-    return Job(estimator, *data.train, *data.test, inputs=(path, *data.files, *unit_files))
+    return ImportedJob(estimator, *data.train, *data.test, inputs=(path, *data.files, *unit_files))
 
 
-def _read_settings(path: Path, overrides: Mapping[str, object]) -> Settings:
+def _read_settings(path: Path, overrides: Mapping[str, object]) -> Keywords:
     lines = (line.partition("!")[0] for line in read_lines(path, limit=MAX_SETTINGS_BYTES))
     pairs = [line.split("=", 1) for line in lines if "=" in line]
     if not pairs:
@@ -93,10 +94,10 @@ def _read_settings(path: Path, overrides: Mapping[str, object]) -> Settings:
     for written, value in pairs:
         key = _OLDER_KEYS.get(written.strip(), written.strip())
         values[key], spellings[key] = value.strip().rstrip(",;"), written.strip()
-    return Settings(path, values, spellings)
+    return Keywords(path, values, spellings)
 
 
-def _check_offered(settings: Settings, classify: bool) -> None:
+def _check_offered(settings: Keywords, classify: bool) -> None:
     for key in ("nsample", "isconvex") if classify else ("nsample",):
         if PLACEHOLDER.search(settings.text(key, "")):
             raise settings.error(key, "is an unfilled template. Put in your own numbers.")
@@ -112,7 +113,7 @@ def _check_offered(settings: Settings, classify: bool) -> None:
         settings.warn("restart is ignored, and the search starts from the beginning.")
 
 
-def _search_parameters(settings: Settings, classify: bool) -> dict[str, Any]:
+def _search_parameters(settings: Keywords, classify: bool) -> dict[str, Any]:
     dimension = settings.whole("desc_dim", 2)
     rung, max_complexity = _depth(settings)
     operators = _operators(settings, rung)
@@ -129,12 +130,7 @@ def _search_parameters(settings: Settings, classify: bool) -> dict[str, Any]:
         "n_select": _subspace_sizes(settings, dimension),
         "n_residuals": 1,
         "search": "classic",
-        "ranking": sisso.Ranking(
-            n_models=settings.whole("nmodel", 100),
-            metric="rmse" if classify else settings.choice("metric", _METRICS, "RMSE"),
-            task_weighting=settings.choice("task_weighting", {"1": "equal", "2": "rows"}, "1"),
-            task_score="variance",
-        ),
+        "ranking": _ranking(settings, classify),
         "rules": sisso.Rules(
             functions_take_units=True,
             ban_nesting=True,
@@ -146,7 +142,15 @@ def _search_parameters(settings: Settings, classify: bool) -> dict[str, Any]:
     }
 
 
-def _depth(settings: Settings) -> tuple[int, int | None]:
+def _ranking(settings: Keywords, classify: bool) -> sisso.Ranking:
+    count = settings.whole("nmodel", 100)
+    if classify:
+        return sisso.Ranking(count)
+    weighting = settings.choice("task_weighting", _WEIGHTINGS, "1")
+    return sisso.Ranking(count, settings.choice("metric", _METRICS, "RMSE"), weighting)
+
+
+def _depth(settings: Keywords) -> tuple[int, int | None]:
     """The rung, and the cap on operators if it is below what that rung allows anyway."""
     if "rung" in settings and settings.spellings.get("fcomplexity") != "fcomplexity":
         rung = settings.whole("rung", minimum=0)
@@ -159,7 +163,7 @@ def _depth(settings: Settings) -> tuple[int, int | None]:
     return rung, cap if cap is not None and (cap + 1).bit_length() <= rung else None
 
 
-def _operators(settings: Settings, rung: int) -> list[str] | list[list[str]]:
+def _operators(settings: Keywords, rung: int) -> list[str] | list[list[str]]:
     """One set of operators, or one for each rung."""
     sets = [
         settings.operators("ops", re.findall(r"\([^()]*\)|[^\s()'\"]+", part), OPERATORS)
@@ -176,7 +180,7 @@ def _operators(settings: Settings, rung: int) -> list[str] | list[list[str]]:
     return sets[:rung]
 
 
-def _subspace_sizes(settings: Settings, dimension: int) -> int | list[int]:
+def _subspace_sizes(settings: Keywords, dimension: int) -> int | list[int]:
     sizes = [
         settings.to_whole("nf_sis", size) for size in settings.text("nf_sis", "50000").split(",")
     ]

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._columns import free_name
 from ..errors import InputError
-from ..tables import Table
+from ..tables import Columns
 from ..tables.cells import to_number
+from ..tables.columns import free_name
 from ..tables.layout import Grid, tidy_headers
 from ..tables.read import to_table
 from ..tables.text import read_lines
 from ..units import Unit
-from .settings import Settings
+from .keywords import Keywords
 
 PLACEHOLDER = re.compile(r"xxx|\.\.\.|\b[nm]\d\b", re.IGNORECASE)
 _BRACKET = re.compile(r"\(([^()]*)\)")
@@ -36,7 +36,7 @@ class Data:
     files: tuple[Path, ...]
 
 
-def read_data(settings: Settings, classify: bool) -> Data:
+def read_data(settings: Keywords, classify: bool) -> Data:
     """Read train.dat as far as nsample and nsf say, and all of predict.dat if it is there."""
     train, test = (settings.path.with_name(name) for name in ("train.dat", "predict.dat"))
     counts = _sample_counts(settings, classify)
@@ -54,11 +54,11 @@ def read_data(settings: Settings, classify: bool) -> Data:
         return Data((X, y), (None, None), features, task, (train,))
     rows = _split_lines(test)
     table = _table(test, rows, len(rows[0][1]))
-    table.require_numbers(map(table.header, features))
+    table.numbers(features)
     return Data((X, y), _test_rows(table, y.name, task, len(counts)), features, task, (train, test))
 
 
-def read_units(settings: Settings, features: list[str]) -> tuple[dict[str, Unit], list[Path]]:
+def read_units(settings: Keywords, features: list[str]) -> tuple[dict[str, Unit], list[Path]]:
     """Each feature's unit, and the file of exponents that was read for them, if any."""
     brackets = _BRACKET.findall(settings.text("funit", ""))
     files = [settings.path.with_name(name) for name in ("feature_units", "pfdimension")]
@@ -71,7 +71,7 @@ def read_units(settings: Settings, features: list[str]) -> tuple[dict[str, Unit]
     return dict(zip(features, map(_unit, exponents), strict=True)), files
 
 
-def _sample_counts(settings: Settings, classify: bool) -> list[list[int]]:
+def _sample_counts(settings: Keywords, classify: bool) -> list[list[int]]:
     """The number of rows of each task, class by class."""
     text, tasks = settings.text("nsample"), settings.whole("ntask", 1)
     groups = _BRACKET.findall(text) if classify else _fields(text)
@@ -85,7 +85,7 @@ def _sample_counts(settings: Settings, classify: bool) -> list[list[int]]:
     return [[settings.to_whole("nsample", n) for n in _fields(g) or [""]] for g in groups[:tasks]]
 
 
-def _training_table(settings: Settings, path: Path, samples: int, classify: bool) -> Table:
+def _training_table(settings: Keywords, path: Path, samples: int, classify: bool) -> Columns:
     if not path.exists():
         templates = ", ".join(sorted(file.name for file in path.parent.glob("train.dat_*")))
         hint = (
@@ -107,15 +107,15 @@ def _training_table(settings: Settings, path: Path, samples: int, classify: bool
         if wanted < present:
             settings.warn(f"{key} takes the first {wanted} of the {present} {what} in {path.name}.")
     table = _table(path, rows[: samples + 1], leading + features)
-    table.require_numbers(table.frame.columns)
+    table.numbers(table.headers)
     return table
 
 
 def _test_rows(
-    table: Table, target: str, task: str | None, tasks: int
+    table: Columns, target: str, task: str | None, tasks: int
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """predict.dat names no tasks, so every row is predicted for each of them."""
-    X = table.frame
+    X = table.frame.copy()
     y = X.pop(target) if target in X else None
     if task:
         return pd.concat([X.assign(**{task: number}) for number in range(1, tasks + 1)]), None
@@ -139,7 +139,7 @@ def _split_lines(path: Path) -> NumberedRows:
     return rows
 
 
-def _table(path: Path, rows: NumberedRows, width: int) -> Table:
+def _table(path: Path, rows: NumberedRows, width: int) -> Columns:
     (header_row, header), *data = rows
     for number, row in data:
         if not width <= len(row) <= len(header):
@@ -151,7 +151,7 @@ def _table(path: Path, rows: NumberedRows, width: int) -> Table:
     return to_table(str(path), Grid(tidy_headers(header[:width]), header_row, cells, "."), True)
 
 
-def _column_range(settings: Settings, text: str, features: int) -> range:
+def _column_range(settings: Keywords, text: str, features: int) -> range:
     ends = [settings.to_whole("funit", end) for end in text.split(":")]
     if len(ends) != 2 or ends[0] > ends[1]:
         raise settings.error("funit", f"has ({text}) where a range such as (1:3) belongs.")

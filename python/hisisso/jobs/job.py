@@ -8,7 +8,7 @@ import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class ImportedJob:
     """An estimator and its data: ``job.estimator.fit(job.X, job.y)`` runs the search.
 
     Attributes

@@ -5,18 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._columns import Columns
 from .._files import check_destination, unused_path
 from ..errors import InputError
 from ..model import Model
-from ..model.scoring import header_of, predict_table
 from ..tables import write_table
-from .job import Job
+from ..tables.columns import Columns
+from ..units import header_of
+from .job import ImportedJob
 
 _FILES = ("model.json", "ranking.csv", "train.csv", "test.csv")
 
 
-def run_job(job: Job, folder: str | os.PathLike[str], *, overwrite: bool = False) -> pd.DataFrame:
+def run_job(
+    job: ImportedJob, folder: str | os.PathLike[str], *, overwrite: bool = False
+) -> pd.DataFrame:
     """Fit the job's estimator, and write its results.
 
     For each dimension D the folder gets ``dimD_ranking.csv`` with the ranked formulas,
@@ -52,7 +54,7 @@ def run_job(job: Job, folder: str | os.PathLike[str], *, overwrite: bool = False
     return _write(job, out)
 
 
-def _write(job: Job, out: Path) -> pd.DataFrame:
+def _write(job: ImportedJob, out: Path) -> pd.DataFrame:
     models = job.estimator.models_
     for dimension, ranked in models.groupby("dimension"):
         model_file, ranking, train, test = _paths(out, dimension)
@@ -71,7 +73,7 @@ def _paths(folder: Path, dimension: int) -> list[Path]:
     return [folder / f"dim{dimension}_{name}" for name in _FILES]
 
 
-def _prepare(job: Job, folder: Path, overwrite: bool) -> None:
+def _prepare(job: ImportedJob, folder: Path, overwrite: bool) -> None:
     """Find out before the search, which may be long, whether its results can be written."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but the results need a folder.")
@@ -88,7 +90,7 @@ def _prepare(job: Job, folder: Path, overwrite: bool) -> None:
 
 def _samples(model: Model, X: pd.DataFrame, y: pd.Series | None) -> pd.DataFrame:
     """Each sample's task, known value, prediction and descriptor values."""
-    task = Columns(X).cells(model.heads.task) if model.heads and model.heads.task else None
+    task = X[Columns(X).header(model.heads.task)] if model.heads and model.heads.task else None
     headers = [header_of(f"d{i}: {d}", d.unit) for i, d in enumerate(model.descriptors, 1)]
     descriptors = pd.DataFrame(model.transform(X), X.index, headers)
-    return pd.concat([task, y, predict_table(model, X, "predicted "), descriptors], axis=1)
+    return pd.concat([task, y, model.predict_table(X, "predicted "), descriptors], axis=1)

@@ -3,18 +3,18 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import sisso
-from .._columns import Columns
 from ..errors import InputError
-from ..tables import Table, open_table
+from ..tables import Columns, open_table
 from ..tables.text import read_lines
-from .job import Job
-from .settings import MAX_SETTINGS_BYTES, Settings
+from .job import ImportedJob
+from .keywords import MAX_SETTINGS_BYTES, Keywords
 
 KEYS = {
     *("data_file", "data_file_relative_to_json", "property_key", "task_key", "calc_type"),
@@ -35,9 +35,9 @@ _KINDS = {kind: kind for kind in ("regression", "log_regression", "classificatio
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
-def read_sissopp_job(path: Path, overrides: Mapping[str, object]) -> Job:
+def read_sissopp_job(path: Path, overrides: Mapping[str, object]) -> ImportedJob:
     """Read sisso.json and the table that it names."""
-    settings = Settings(path, _read_json(path) | dict(overrides))
+    settings = Keywords(path, _read_json(path) | dict(overrides))
     settings.warn_of_unknown(KEYS)
     kind = settings.choice("calc_type", _KINDS, "regression")
     _check_offered(settings, kind)
@@ -51,7 +51,9 @@ def read_sissopp_job(path: Path, overrides: Mapping[str, object]) -> Job:
     out = _left_out(settings, len(X))
     X_test, y_test = (X[out], y[out]) if out.any() else (None, None)
     make = sisso.SISSOClassifier if kind == "classification" else sisso.SISSORegressor
-    return Job(make(**parameters, task=task), X[~out], y[~out], X_test, y_test, (path, data_file))
+    return ImportedJob(
+        make(**parameters, task=task), X[~out], y[~out], X_test, y_test, (path, data_file)
+    )
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -67,7 +69,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     return values
 
 
-def _items(settings: Settings, key: str) -> list[Any]:
+def _items(settings: Keywords, key: str) -> list[Any]:
     """A JSON list, or the words of a text such as an override typed on the command line."""
     value = settings.get(key, [])
     if isinstance(value, str):
@@ -77,7 +79,7 @@ def _items(settings: Settings, key: str) -> list[Any]:
     return list(value)
 
 
-def _check_offered(settings: Settings, kind: str) -> None:
+def _check_offered(settings: Keywords, kind: str) -> None:
     if _items(settings, "param_opset"):
         raise settings.unsupported("param_opset", "parametric operators", "Leave it empty.")
     if settings.real("max_feat_cross_correlation", 1.0) < 1:
@@ -88,22 +90,22 @@ def _check_offered(settings: Settings, kind: str) -> None:
             raise settings.unsupported(key, f"another score than that of {kind}", "Remove it.")
 
 
-def _search_parameters(settings: Settings, kind: str) -> dict[str, Any]:
+def _search_parameters(settings: Keywords, kind: str) -> dict[str, Any]:
     residuals = settings.whole("n_residual", 1)
     regression = {
         "link": "log" if kind == "log_regression" else "identity",
         "fit_intercept": not settings.flag("fix_intercept", False),
     }
-    return ({} if kind == "classification" else regression) | {
+    classify = kind == "classification"
+    ranking = sisso.Ranking(n_models=settings.whole("n_models_store", residuals))
+    return ({} if classify else regression) | {
         "dimension": settings.whole("desc_dim"),
         "rung": settings.whole("max_rung", minimum=0),
         "operators": settings.operators("opset", _items(settings, "opset") or OPERATORS, OPERATORS),
         "n_select": settings.whole("n_sis_select"),
         "n_residuals": residuals,
         "search": "classic",
-        "ranking": sisso.Ranking(
-            n_models=settings.whole("n_models_store", residuals), task_score="mean"
-        ),
+        "ranking": ranking if classify else replace(ranking, task_score="mean"),
         "rules": sisso.Rules(
             min_magnitude=settings.real("min_abs_feat_val", 1e-50),
             max_magnitude=settings.real("max_abs_feat_val", 1e50),
@@ -113,21 +115,21 @@ def _search_parameters(settings: Settings, kind: str) -> dict[str, Any]:
     }
 
 
-def _roles(settings: Settings, table: Table, classify: bool) -> tuple[str, str | None]:
+def _roles(settings: Keywords, table: Columns, classify: bool) -> tuple[str, str | None]:
     """The headers of the target and the task. Every other column is a feature, so is checked."""
     target = table.header(settings.text("property_key", "prop"))
     name = settings.text("task_key", "task")
-    task = table.header(name) if name in Columns(table.frame) else None
+    task = table.header(name) if name in table else None
     if task is None and name and "task_key" in settings:
         settings.warn(f"{table.source} has no column {name!r} (task_key), so there is one task.")
     labels = [header for header in (task, target if classify else None) if header]
     for header in labels:
-        table.require_filled(header)
-    table.require_numbers(table.frame.columns.drop(labels))
+        table.codes(header)
+    table.numbers(table.frame.columns.drop(labels))
     return target, task
 
 
-def _left_out(settings: Settings, rows: int) -> np.ndarray:
+def _left_out(settings: Keywords, rows: int) -> np.ndarray:
     key = "leave_out_inds"
     chosen = [settings.to_whole(key, item, minimum=0) for item in _items(settings, key)]
     if chosen and max(chosen) >= rows:

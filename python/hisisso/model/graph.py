@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -66,10 +66,11 @@ class Expr:
     header_unit: str
     complexity: int
 
-    def __str__(self) -> str:
-        from .text import expression_text
+    # Set by exports.text, which lies above the graph.
+    write: ClassVar[Callable[[Expr], str]]
 
-        return expression_text(self)
+    def __str__(self) -> str:
+        return Expr.write(self)
 
     def __repr__(self) -> str:
         return f"<Expr {self}>"

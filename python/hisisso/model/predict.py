@@ -1,31 +1,29 @@
 """Running a model on samples: values, derivatives, and the reasons for undefined rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._engine import resolve_threads
 from ..errors import InputError, UndefinedWarning, notify, suggest
+from ..tables.columns import row_name
+from .formula import Formula
 from .graph import Expr, Program, evaluate, walk
-from .inputs import Samples, row_name
-
-if TYPE_CHECKING:
-    from .model import Model
+from .inputs import Inputs
 
 _ROWS_WORTH_THREADS = 20_000
 _ROWS_NAMED = 5
 _VALUES_PER_BLOCK = 4_000_000
 
 
-def threads_for(samples: Samples) -> int:
+def threads_for(samples: Inputs) -> int:
     return resolve_threads(None) if len(samples) >= _ROWS_WORTH_THREADS else 1
 
 
-def predict(model: Model, samples: Samples) -> NDArray[Any]:
+def predict(model: Formula, samples: Inputs) -> NDArray[Any]:
     """The model's answer for each sample, with a warning if some are undefined."""
     values, undefined = scores(model, samples)
     if undefined.any():
@@ -42,7 +40,7 @@ def predict(model: Model, samples: Samples) -> NDArray[Any]:
     return np.asarray(classes)
 
 
-def scores(model: Model, samples: Samples) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def scores(model: Formula, samples: Inputs) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """One row of values per output, NaN where a task lacks it; and which samples are undefined."""
     values = np.full((_outputs(model), len(samples)), np.nan)
     undefined = np.zeros(len(samples), dtype=bool)
@@ -54,7 +52,7 @@ def scores(model: Model, samples: Samples) -> tuple[NDArray[np.float64], NDArray
     return values, undefined
 
 
-def gradient(model: Model, samples: Samples) -> NDArray[np.float64]:
+def gradient(model: Formula, samples: Inputs) -> NDArray[np.float64]:
     """Derivatives of shape (outputs, columns, samples), NaN where the model is undefined."""
     names = list(samples.columns)
     slopes = np.zeros((_outputs(model), len(names), len(samples)))
@@ -68,7 +66,7 @@ def gradient(model: Model, samples: Samples) -> NDArray[np.float64]:
     return np.where(np.isnan(scores(model, samples)[0])[:, None], np.nan, slopes)
 
 
-def reasons(model: Model, samples: Samples) -> NDArray[np.object_]:
+def reasons(model: Formula, samples: Inputs) -> NDArray[np.object_]:
     """For samples that are all undefined, the first step of the formula that fails on each."""
     found = np.empty(len(samples), dtype=object)
     for rows, part, formulas in _by_task(model, samples):
@@ -79,7 +77,7 @@ def reasons(model: Model, samples: Samples) -> NDArray[np.object_]:
     return found
 
 
-def _diagnose(nodes: list[Expr], program: Program, samples: Samples) -> NDArray[np.object_]:
+def _diagnose(nodes: list[Expr], program: Program, samples: Inputs) -> NDArray[np.object_]:
     values = program.evaluate(samples.columns, len(samples))
     first = np.isnan(values).argmax(axis=0)
     found = np.empty(len(samples), dtype=object)
@@ -95,7 +93,7 @@ def _diagnose(nodes: list[Expr], program: Program, samples: Samples) -> NDArray[
     return found
 
 
-def _warn(model: Model, samples: Samples, rows: NDArray[np.intp]) -> None:
+def _warn(model: Formula, samples: Inputs, rows: NDArray[np.intp]) -> None:
     names = ", ".join(row_name(samples.labels, row) for row in rows[:_ROWS_NAMED])
     more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
     reason = reasons(model, samples.take(rows[:1]))[0]
@@ -103,13 +101,13 @@ def _warn(model: Model, samples: Samples, rows: NDArray[np.intp]) -> None:
     notify(f"The formula is undefined, and gives NaN, on {which}{reason}.", UndefinedWarning)
 
 
-def _outputs(model: Model) -> int:
+def _outputs(model: Formula) -> int:
     return max(1, len(model.heads.outputs)) if model.heads else 1
 
 
 def _by_task(
-    model: Model, samples: Samples
-) -> Iterator[tuple[NDArray[np.intp] | slice, Samples, dict[int, Expr]]]:
+    model: Formula, samples: Inputs
+) -> Iterator[tuple[NDArray[np.intp] | slice, Inputs, dict[int, Expr]]]:
     """For each task: where its samples are, those samples, and its formula for each output."""
     groups = model.heads.by_task() if model.heads else {None: {0: 0}}
     codes = None if samples.tasks is None else _task_codes(model, samples, list(groups))
@@ -120,9 +118,7 @@ def _by_task(
             yield rows, part, {output: model.expressions[row] for output, row in group.items()}
 
 
-def _task_codes(model: Model, samples: Samples, tasks: list[Any]) -> NDArray[np.intp]:
-    import pandas as pd
-
+def _task_codes(model: Formula, samples: Inputs, tasks: list[Any]) -> NDArray[np.intp]:
     # A task read from a text file may be "1" where the training table had 1, or the reverse.
     known = {task: code for code, task in enumerate(tasks)}
     spelled = {str(task): code for task, code in known.items()}

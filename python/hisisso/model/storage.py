@@ -1,21 +1,19 @@
 """The model file, which docs/file-format.md describes."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from .._files import write_atomically
 from ..errors import InputError
 from ..units import Unit
+from .formula import Formula
 from .graph import ARITY, Record, flatten, unflatten
 from .heads import Heads, plain_label
 
-if TYPE_CHECKING:
-    from .model import Model
+Kind = TypeVar("Kind", bound=Formula)
 
 FORMAT = "hisisso-model"
 VERSION = 1
@@ -28,7 +26,7 @@ _NOTHING = type(None)
 _LABEL = (str, int, float, bool)
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Formula, path: str | os.PathLike[str]) -> None:
     document = _document(model)
     data = _layout(document).encode()
     # A file that `load` would refuse must not replace one that it accepts.
@@ -40,7 +38,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     write_atomically(path, data)
 
 
-def load(path: str | os.PathLike[str], build: type[Model]) -> Model:
+def load(path: str | os.PathLike[str], build: type[Kind]) -> Kind:
     with Path(path).open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     try:
@@ -50,7 +48,7 @@ def load(path: str | os.PathLike[str], build: type[Model]) -> Model:
         raise InputError(f"Cannot load the model in {os.fspath(path)}: {error}") from None
 
 
-def _document(model: Model) -> dict[str, Any]:
+def _document(model: Formula) -> dict[str, Any]:
     records, positions = flatten(model.descriptors)
     heads = model.heads
     return {
@@ -115,7 +113,7 @@ def _decode(data: bytes) -> Any:
         raise InputError(f"it is damaged or not JSON ({error}).") from None
 
 
-def _model(document: Any, build: type[Model]) -> Model:
+def _model(document: Any, build: type[Kind]) -> Kind:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'it is not a model file, which has "format": "{FORMAT}".')
     version = _field(document, "version", int)

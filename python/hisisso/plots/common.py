@@ -7,7 +7,6 @@ from typing import Any
 
 from .._labels import printable
 from ..errors import InputError, require
-from ..model import Model
 from ..units import Unit
 from ..validation import Validation
 
@@ -59,11 +58,3 @@ def validations(results: Any) -> dict[str, Validation]:
     if len({each.header for each in named.values()}) > 1:
         raise InputError("These results are for different targets, and cannot share axes.")
     return dict(named)
-
-
-def model_of(source: Any) -> Model:
-    """A Model, or a fitted estimator's."""
-    model = getattr(source, "model_", source)
-    if not isinstance(model, Model):
-        raise InputError(f"Give a Model or a fitted estimator, not a {type(source).__name__}.")
-    return model

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..estimation.base import model_of
 from ..validation import Validation
-from .common import add_legend, axes_or_new, label, model_of, plain, subplots, validations
+from .common import add_legend, axes_or_new, label, plain, subplots, validations
 
 _NOT_SETTINGS = (
     *("fold", "dimension", "chosen", "undefined"),

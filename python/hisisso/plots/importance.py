@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from .._parameters import whole
 from ..errors import InputError, require
-from ..estimation.parameters import whole
 from .common import plain, subplots
 
 _COLUMNS = ["share", "share_low", "share_high", "rising", "recurrence"]

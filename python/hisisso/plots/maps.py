@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, require
+from ..estimation.base import model_of
 from ..model import Model
 from ..model.graph import column
-from ..model.inputs import as_numbers, read_samples
-from .common import add_legend, axes_or_new, label, model_of, plain
+from ..tables.columns import as_columns, as_numbers
+from .common import add_legend, axes_or_new, label, plain
 
 Points = NDArray[np.float64]
 
@@ -41,7 +42,9 @@ def descriptor_map(
     if model.heads and model.heads.outputs:
         raise InputError("Use class_map for a classifier, or model.head(i) for one of its targets.")
     points = _points(model, X, descriptors)
-    values = model.predict(X) if y is None else as_numbers(y, "y", range(len(points)))
+    values = model.predict(X) if y is None else as_numbers(y)
+    if len(values) != len(points):
+        raise InputError(f"X has {len(points)} rows, but y has {len(values)}.")
     ax = axes_or_new(ax)
     dots = ax.scatter(*points.T, c=values, s=18, edgecolor="white", linewidth=0.3, zorder=2)
     if model.dimension == 2 and not model.heads:
@@ -78,7 +81,7 @@ def class_map(source: Any, X: Any, y: Any, *, task: Any = None, ax: Any = None) 
     if labels.shape != (len(points),):
         raise InputError(f"y must hold one class for each of the {len(points)} rows.")
     if task is not None:
-        ours = read_samples(X, {}, model.heads.task).tasks == task
+        ours = as_columns(X).cells(model.columns[-1]) == task
         points, labels = points[ours], labels[ours]
     ax = axes_or_new(ax)
     classes = dict.fromkeys([*model.heads.outputs, *pd.unique(labels).tolist()])

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..model.inputs import as_numbers
+from ..estimation.base import model_of
+from ..tables.columns import Columns
 from ..validation import Validation
-from ..validation.scores import scores_of
-from .common import add_legend, axes_or_new, label, model_of, plain, subplots, validations
+from ..validation.results import scores_of
+from .common import add_legend, axes_or_new, label, plain, subplots, validations
 
 _STYLES = {
     "training": {"color": "0.6", "marker": "o", "s": 12},
@@ -64,9 +65,8 @@ def _model_parity(source: Any, X: Any, y: Any, log: bool, ax: Any) -> Any:
     model = model_of(source)
     if X is None or y is None or (model.heads and model.heads.outputs):
         raise InputError("The parity of a model needs X and y, and one numeric target.")
-    predicted = source.predict(X)
-    actual = as_numbers(y, "y", range(len(predicted)))
-    rows = pd.DataFrame({"actual": actual, "predicted": predicted})
+    pair = Columns({"predicted": source.predict(X), "y": y})
+    rows = pd.DataFrame({"actual": pair.column("y"), "predicted": pair.cells("predicted")})
     _draw(ax, {"given rows": rows}, model.target, model.unit, log)
     return ax.figure
 
@@ -103,10 +103,10 @@ def _draw(ax: Any, parts: dict[str, pd.DataFrame], target: str, unit: Any, log: 
         scored = scores_of(rows)
         shown = rows[(rows["actual"] > 0) & (rows["predicted"] > 0)] if log else rows.dropna()
         points = ax.scatter(shown["actual"], shown["predicted"], alpha=0.7, lw=0, **_STYLES[name])
-        counts = {"undefined": scored["undefined"]}
-        counts["not positive"] = len(rows) - len(shown) - scored["undefined"]
+        counts = {"undefined": scored.undefined}
+        counts["not positive"] = len(rows) - len(shown) - scored.undefined
         notes = "".join(f", {count} {why}" for why, count in counts.items() if count)
-        entries.append((points, f"{name}: RMSE {scored['rmse_defined']:.3g}{notes}"))
+        entries.append((points, f"{name}: RMSE {scored.rmse_defined:.3g}{notes}"))
     if log:
         ax.set(xscale="log", yscale="log")
     ends = [*ax.get_xlim(), *ax.get_ylim()]

@@ -1,1 +1,1 @@
-"""What long runs share: progress, stopping and checkpoints."""
+"""How a fit is carried out: its context, resources, progress, checkpoints and pool."""

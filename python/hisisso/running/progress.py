@@ -1,55 +1,55 @@
-"""Progress with the time remaining, for terminals, notebooks and logs, and stopping on request."""
+"""One bar for a whole run, with the time remaining, for terminals, notebooks and logs."""
 
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from typing import Self
 
 _BAR = "{desc} {percentage:3.0f}% |{bar:24}| {elapsed} spent, {remaining} left"
 _LINE = "{desc} {percentage:3.0f}%, {elapsed} spent, {remaining} left"
 # A log gets its first line after this long, and later ones after a tenth of the time spent.
 LOG_SECONDS = 30.0
 
-_part: ContextVar[str] = ContextVar("part", default="")
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
-
 
 class Progress:
-    """Shows which share of a job is done, on standard error. It is silent unless `visible`."""
+    """The share done of a run, or of a part of it. It is silent until any part `reveal`s it."""
 
-    def __init__(self, visible: bool) -> None:
+    def __init__(self, parent: Self | None = None, weight: float = 1.0, label: str = "") -> None:
+        self._parent, self._weight, self._label = parent, weight, label
+        self._root: Self = parent._root if parent else self
+        self._lock: threading.Lock = parent._lock if parent else threading.Lock()
+        self._done = self._allotted = 0.0
+        self.caption = ""  # If set, it stands for the labels of all parts within.
         self._display: _Bar | _Log | None = None
-        if visible:
-            is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-            self._display = _Bar() if is_watched else _Log()
+
+    def part(self, label: str, of: float) -> Self:
+        """The next of `of` equal parts that are left. Its `label` opens those within it."""
+        weight = (1 - self._allotted) / of
+        self._allotted += weight
+        return type(self)(self, weight, f"{self._label}{label}, " if label else self._label)
+
+    def reveal(self) -> None:
+        with self._lock:
+            if not self._root._display:
+                is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+                self._root._display = _Bar() if is_watched else _Log()
 
     def show(self, share: float, label: str) -> None:
-        """Every search reports here often, so this is also where one on a thread is stopped."""
-        if (event := _stop.get()) and event.is_set():
-            raise KeyboardInterrupt
-        if self._display:
-            self._display.show(min(share, 0.9999), _part.get() + label)
+        """At least this share is done. The bar never goes back."""
+        with self._lock:
+            gain, part = max(0.0, min(share, 1.0) - self._done), self
+            label = self._label + label
+            while part._parent:
+                part._done += gain
+                gain, part = gain * part._weight, part._parent
+                label = part._label + part.caption if part.caption else label
+            part._done += gain
+            if part._display:
+                part._display.show(min(part._done, 0.9999), label)
 
     def close(self) -> None:
         if isinstance(self._display, _Bar):
             self._display.close()
-
-
-@contextmanager
-def part(name: str) -> Iterator[None]:
-    """Start the labels of the searches within by `name`, such as that of a stage."""
-    token = _part.set(f"{_part.get()}{name}, ")
-    try:
-        yield
-    finally:
-        _part.reset(token)
-
-
-def stop_on(event: threading.Event) -> None:
-    """Ctrl-C reaches only the main thread. This one's fits end soon after `event` is set."""
-    _stop.set(event)
 
 
 class _Bar:

@@ -1,23 +1,25 @@
 """The SISSO classifier."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
+from .. import _defaults
+from .._parameters import real
 from ..errors import InputError
-from ..estimation.base import models_table
-from ..estimation.parameters import real
+from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
+from ..running.resources import Resources
 from .classic import classic_search
-from .classification import Classification
-from .estimator import SISSOEstimator
-from .options import Ranking, Resources, Rules
-from .search import Search, Subset
-from .settings import Settings
+from .estimator import Dimensions, SISSOEstimator
+from .options import Ranking, Rules
+from .refined import refined_separation
+from .search import Objective, Search
+from .separation import TAME, Separation
+from .settings import Settings, read_settings
 
 MAX_CLASSES = 30
 
@@ -36,7 +38,8 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         millionth of a standard deviation always do.
     dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, task,
     ranking, rules, resources, n_jobs, verbose
-        As for `SISSORegressor`. Each task has its own hulls and boundaries.
+        As for `SISSORegressor`. Each task has its own hulls and boundaries. Of `Ranking`, only
+        `n_models` and `stop` apply.
 
     Attributes
     ----------
@@ -53,12 +56,12 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     def __init__(
         self,
         dimension: int = 2,
-        rung: int = 2,
+        rung: int = _defaults.RUNG,
         *,
         max_complexity: int | None = None,
         operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
         n_select: Literal["auto"] | int | Sequence[int] = "auto",
-        n_residuals: int = 10,
+        n_residuals: int = _defaults.N_RESIDUALS,
         search: Literal["refined", "classic"] = "refined",
         margin: float = 0.0,
         features: Sequence[str] | None = None,
@@ -92,7 +95,7 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
 
         A class that the row's task lacks scores -inf.
         """
-        table = self._table(X)
+        table = self.table_of(X)
         heads = self.model_.heads
         order = [heads.outputs.index(label) for label in self.classes_.tolist()] if heads else []
         scores = self.model_.scores(table)[:, order]
@@ -105,8 +108,17 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         tags.classifier_tags.poor_score = self.search == "classic"
         return tags
 
-    def _settings(self, problem: Problem) -> Settings:
-        settings = super()._settings(problem)
+    def supports(self) -> Support:
+        return Support(classes=True)
+
+    def intake(self) -> Intake:
+        return Intake(self.features, self.units, task=self.task)
+
+    def settings(self, problem: Problem) -> Settings:
+        settings = read_settings(self, len(problem.y), classify=True)
+        for name in ("metric", "task_weighting", "task_score"):
+            if getattr(settings.ranking, name) != getattr(Ranking, name):
+                raise InputError(f"Ranking's {name} applies to regression only. Leave it out.")
         real("margin", self.margin)
         if len(problem.classes) > MAX_CLASSES:
             raise InputError(
@@ -115,12 +127,9 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
             )
         return settings
 
-    def _objective(self, search: Search) -> Classification:
-        return Classification(search, self.margin)
-
-    def _dimensions(self, objective: Classification) -> Iterator[list[Subset]]:
-        dimensions = classic_search(objective)
-        return dimensions if self.search == "classic" else map(objective.replace, dimensions)
-
-    def _tabulate(self, objective: Classification, subsets: list[Subset]) -> pd.DataFrame:
-        return models_table(map(objective.scored_model, subsets), ("errors", "overlap"))
+    def _start(self, search: Search) -> tuple[Objective, Dimensions]:
+        objective = Separation(search, self.margin)
+        classic = self.search == "classic"
+        return objective, classic_search(objective) if classic else refined_separation(
+            objective, TAME
+        )

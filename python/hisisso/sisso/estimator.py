@@ -2,62 +2,67 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
-
-import pandas as pd
 
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicEstimator
 from ..estimation.problem import Problem
-from ..running.checkpoint import Checkpoint
-from ..running.progress import Progress
-from .planning import Plan, Planner
-from .search import Search, Subset
-from .settings import Settings, read_settings
+from ..model import Model
+from ..running.context import Context
+from ..running.pool import Choice
+from ..running.resources import Resources
+from .planning.planner import Plan, Planner
+from .search import Objective, Search, Subset
+from .settings import Settings
+
+Dimensions = Iterator[list[Subset]]
 
 
 class SISSOEstimator(SymbolicEstimator):
+    resources: Resources | None
+    n_jobs: int | None
     verbose: bool
 
     @abstractmethod
-    def _objective(self, search: Search) -> Any:
-        """What is to be fitted, with `is_exact` and `beats_chance` for its subsets."""
+    def settings(self, problem: Problem) -> Settings:
+        """The parameters, checked against the problem."""
 
     @abstractmethod
-    def _dimensions(self, objective: Any) -> Iterator[list[Subset]]:
-        """The finalists of each dimension."""
-
-    @abstractmethod
-    def _tabulate(self, objective: Any, subsets: list[Subset]) -> pd.DataFrame:
-        """The `models_` table of these subsets."""
+    def _start(self, search: Search) -> tuple[Objective, Dimensions]:
+        """What is to be fitted, and the finalists of one dimension after another."""
 
     def plan(self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None) -> Plan:
         """Estimate, in about a second, the expressions, subsets, memory and time of this `fit`."""
-        problem = self._problem(X, y, sample_weight, candidates)
-        return Planner(problem, self._settings(problem)).plan()
+        return self.planner(self.problem(X, y, sample_weight, candidates), Context()).plan()
 
-    def _settings(self, problem: Problem) -> Settings:
-        return read_settings(self, len(problem.y), self._classifies)
+    def planner(self, problem: Problem, context: Context) -> Planner:
+        context = context.narrowed(self.n_jobs, self.resources)
+        return Planner(problem, self.settings(problem), context)
 
-    def _fit(self, problem: Problem) -> None:
-        settings = self._settings(problem)
-        folder = settings.resources.checkpoint
-        checkpoint = None if folder is None else Checkpoint(folder, self, problem)
+    def solve(self, problem: Problem, context: Context) -> None:
+        context = context.narrowed(self.n_jobs, self.resources, self.verbose)
+        search = Search(problem, self.settings(problem), context, context.checkpoint(self, problem))
+        objective, dimensions = self._start(search)
         finished: list[list[Subset]] = []
-        with closing(Progress(self.verbose)) as progress:
-            objective = self._objective(Search(problem, settings, checkpoint, progress))
-            try:
-                self._search(objective, finished)
-            finally:
-                objective.search.close()
-                # After Ctrl-C too, the estimator holds the dimensions that were finished.
-                if finished:
-                    self._keep(objective, finished)
+        try:
+            self._search(objective, dimensions, finished)
+        finally:
+            search.close()
+            # After Ctrl-C too, the estimator holds the dimensions that were finished.
+            if finished:
+                self.models_ = objective.tabulate([each for best in finished for each in best])
+                self.model_ = self.models_["model"].iat[-len(finished[-1])]
+                self.stats_ = search.stats()
 
-    def _search(self, objective: Any, finished: list[list[Subset]]) -> None:
-        settings: Settings = objective.search.settings
-        for best in self._dimensions(objective):
+    def choices(self) -> dict[Choice, Model]:
+        best = self.models_["model"].to_numpy()[self.models_["rank"].to_numpy() == 1]
+        return {(("dimension", model.dimension),): model for model in best}
+
+    def _search(
+        self, objective: Objective, dimensions: Dimensions, finished: list[list[Subset]]
+    ) -> None:
+        settings = objective.search.settings
+        for best in dimensions:
             stops_at_noise = finished and settings.ranking.stop == "noise"
             if stops_at_noise and not objective.beats_chance(best[0], finished[-1][0]):
                 return
@@ -75,8 +80,3 @@ class SISSOEstimator(SymbolicEstimator):
                 f"The search found only {len(finished)} independent descriptor(s), so the model "
                 f"has fewer terms than dimension={settings.dimension}."
             )
-
-    def _keep(self, objective: Any, finished: list[list[Subset]]) -> None:
-        self.models_ = self._tabulate(objective, [subset for best in finished for subset in best])
-        self.model_ = self.models_["model"].iat[-len(finished[-1])]
-        self.stats_ = objective.search.stats()

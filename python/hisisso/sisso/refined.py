@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from .regression import Regression
-from .search import UNGUARDED, Pool, Subset
+from .classic import classic_search
+from .least_squares import LeastSquares
+from .search import UNGUARDED, Objective, Subset, Terms
 from .steps import Guard
 
 _TAME = Guard(allow_poles=False, max_row_share=0.06)
@@ -29,31 +30,43 @@ class Policy:
 
 
 POLICY = Policy()
+SEPARATION_ROUNDS = 5
+
+
+def replaced(
+    objective: Objective, best: list[Subset], pool: Terms, count: int, guard: Guard, rounds: int
+) -> list[Subset]:
+    """Offer each term's best replacements from the whole space, until none of them helps."""
+    for _ in range(rounds):
+        leader, offered = best[0], dict(pool)
+        if objective.is_exact(leader):
+            break
+        for subset in best[: objective.search.settings.n_residuals]:
+            offered |= subset.terms
+        if not (found := objective.replacements(leader.terms, offered, count, guard)):
+            break
+        best = objective.best_subsets(offered | found) or best
+        if best[0].terms.keys() == leader.terms.keys():
+            break
+    return best
 
 
 class _Refiner:
-    def __init__(self, regression: Regression) -> None:
+    def __init__(self, regression: LeastSquares) -> None:
         self.regression, self.search = regression, regression.search
-        self.additions: list[Pool] = []
-        self._screened: dict[tuple[frozenset[int], Guard], list[Pool]] = {}
+        self.additions: list[Terms] = []
 
-    def improving(self, terms: Pool, guard: Guard) -> list[Pool]:
-        """One pass serves both to confirm a model and to find the next dimension's additions."""
-        key = frozenset(terms), guard
-        if key not in self._screened:
-            count = max(self.search.settings.n_select[self.search.dimension - 1 :][:2])
-            self._screened[key] = self.regression.improving(terms, count, guard)
-        return self._screened[key]
-
-    def extend(self, terms: Pool, sizes: tuple[int, ...]) -> list[Subset]:
+    def extend(self, terms: Terms, sizes: tuple[int, ...]) -> list[Subset]:
         """The best models with one term more than `terms`."""
-        self.additions.append(self.improving(terms, POLICY.tame)[0])
+        self.additions.append(self.regression.improving(terms, POLICY.tame)[0])
         pool = dict(terms)
         for found, size in zip(self.additions, sizes, strict=True):
-            pool |= _first(found, size)
+            pool |= dict(islice(found.items(), size))
         tame = self.regression.best_subsets(pool)
         if not tame:
-            return self.regression.best_subsets(pool | self.improving(terms, UNGUARDED)[0])
+            return self.regression.best_subsets(
+                pool | self.regression.improving(terms, UNGUARDED)[0]
+            )
         tame = self.replace(tame, pool, sizes[-1], POLICY.tame) if terms else tame
         wild = self.replace(tame, pool, sizes[-1], UNGUARDED)
         return wild if self.demanded(wild[0], tame[0]) else tame
@@ -67,24 +80,8 @@ class _Refiner:
         ratio = POLICY.mild_ratio if mild else POLICY.wild_ratio
         return regression.beats_chance(wild, tame) and regression.far_better(wild, tame, ratio)
 
-    def replace(self, best: list[Subset], pool: Pool, count: int, guard: Guard) -> list[Subset]:
-        """Offer each term's best replacements from the whole space, until none of them helps."""
-        for _ in range(POLICY.rounds):
-            leader = best[0]
-            if self.regression.is_exact(leader):
-                break
-            replacements = self.improving(leader.terms, guard)[1:]
-            if all(next(iter(found), None) in (None, *leader.terms) for found in replacements):
-                break
-            offered = dict(pool)
-            for subset in best[: self.search.settings.n_residuals]:
-                offered |= subset.terms
-            for found in replacements:
-                offered |= _first(found, max(2, count // len(replacements)))
-            best = self.regression.best_subsets(offered) or best
-            if best[0].terms.keys() == leader.terms.keys():
-                break
-        return best
+    def replace(self, best: list[Subset], pool: Terms, count: int, guard: Guard) -> list[Subset]:
+        return replaced(self.regression, best, pool, count, guard, POLICY.rounds)
 
     def shortened(self, best: list[Subset]) -> list[Subset]:
         """An exact model with as few terms as can be found: a law often shows itself only once
@@ -99,10 +96,10 @@ class _Refiner:
         return best
 
 
-def refined_search(regression: Regression) -> Iterator[list[Subset]]:
+def refined_search(regression: LeastSquares) -> Iterator[list[Subset]]:
     """The best models of one term, then of two, and so on. An exact last one may have fewer."""
     search, refiner = regression.search, _Refiner(regression)
-    terms: Pool = {}
+    terms: Terms = {}
     for dimension, sizes in enumerate(search.settings.subspaces, 1):
         search.dimension = dimension
         if not (best := refiner.extend(terms, sizes)):
@@ -111,5 +108,9 @@ def refined_search(regression: Regression) -> Iterator[list[Subset]]:
         yield refiner.shortened(best) if regression.is_exact(best[0]) else best
 
 
-def _first(pool: Pool, count: int) -> Pool:
-    return dict(islice(pool.items(), count))
+def refined_separation(objective: Objective, guard: Guard) -> Iterator[list[Subset]]:
+    """The classic loop, with the terms of each dimension's best models replaced."""
+    for best in classic_search(objective):
+        dimension = objective.search.dimension
+        count = objective.search.settings.n_select[dimension - 1]
+        yield replaced(objective, best, {}, count, guard, SEPARATION_ROUNDS * (dimension > 1))

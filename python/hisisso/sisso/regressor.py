@@ -1,21 +1,23 @@
 """The SISSO regressor."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
+from .. import _defaults
 from ..errors import InputError
-from ..estimation.base import SymbolicRegressor, models_table
+from ..estimation.base import SymbolicRegressor
+from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
+from ..running.resources import Resources
 from .classic import classic_search
-from .estimator import SISSOEstimator
-from .options import Ranking, Resources, Rules
+from .estimator import Dimensions, SISSOEstimator
+from .least_squares import LeastSquares
+from .options import Ranking, Rules
 from .refined import refined_search
-from .regression import Regression
-from .search import Search, Subset
-from .settings import Settings
+from .search import Objective, Search
+from .settings import Settings, read_settings
 from .space import task_codes
 
 
@@ -78,13 +80,13 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
 
     def __init__(
         self,
-        dimension: int = 3,
-        rung: int = 2,
+        dimension: int = _defaults.DIMENSION,
+        rung: int = _defaults.RUNG,
         *,
         max_complexity: int | None = None,
         operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
         n_select: Literal["auto"] | int | Sequence[int] = "auto",
-        n_residuals: int = 10,
+        n_residuals: int = _defaults.N_RESIDUALS,
         search: Literal["refined", "classic"] = "refined",
         link: Literal["identity", "log"] = "identity",
         fit_intercept: bool = True,
@@ -117,8 +119,16 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _settings(self, problem: Problem) -> Settings:
-        settings = super()._settings(problem)
+    def supports(self) -> Support:
+        return Support(several_targets=True)
+
+    def intake(self) -> Intake:
+        return Intake(self.features, self.units, self.target_unit, self.task)
+
+    def settings(self, problem: Problem) -> Settings:
+        settings = read_settings(
+            self, len(problem.y), classify=False, link=self.link, fit_intercept=self.fit_intercept
+        )
         _check_rows(problem, settings)
         if settings.log_link and (problem.y <= 0).any():
             first = int(np.argmax(problem.y <= 0))
@@ -128,17 +138,10 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
             )
         return settings
 
-    def _objective(self, search: Search) -> Regression:
-        return Regression(search)
-
-    def _dimensions(self, objective: Regression) -> Iterator[list[Subset]]:
-        return (classic_search if self.search == "classic" else refined_search)(objective)
-
-    def _tabulate(self, objective: Regression, subsets: list[Subset]) -> pd.DataFrame:
-        table = models_table(map(objective.scored_model, subsets))
-        if self.link == "log":
-            table.insert(4, "log_rmse", [objective.log_rmse(subset) for subset in subsets])
-        return table
+    def _start(self, search: Search) -> tuple[Objective, Dimensions]:
+        objective = LeastSquares(search)
+        classic = self.search == "classic"
+        return objective, classic_search(objective) if classic else refined_search(objective)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,25 +4,27 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._engine import core
 from ..estimation.problem import Problem
 from ..running.checkpoint import Checkpoint
-from ..running.progress import Progress
-from .planning import Planner
-from .runner import Runner
+from ..running.context import Context
+from ..tables.columns import Array
+from .planning.planner import Planner
 from .settings import Settings
-from .shards import Source, signature
+from .shards.cluster import Cluster
+from .shards.runner import Runner
+from .shards.worker import Source, signature
 from .space import Recipe, Translator, as_array
-from .steps import Guard, Screening, Step, Subsets
-from .workers import Cluster
+from .steps import Classes, Criterion, Guard, Screening, Step, Subsets
 
 # Selected descriptors by identity, which scaled and shifted copies share; the best first.
-Pool = dict[int, Recipe]
+Terms = dict[int, Recipe]
 
 UNGUARDED = Guard()
 
@@ -31,7 +33,7 @@ class Subset(NamedTuple):
     """A model's descriptors. The loss lies in [0, 1]; a regression's is its relative RMSE."""
 
     loss: float
-    terms: Pool
+    terms: Terms
 
 
 @dataclass(frozen=True)
@@ -57,24 +59,20 @@ class SearchStats:
 
 class Search:
     def __init__(
-        self,
-        problem: Problem,
-        settings: Settings,
-        checkpoint: Checkpoint | None,
-        progress: Progress,
+        self, problem: Problem, settings: Settings, context: Context, checkpoint: Checkpoint | None
     ) -> None:
         self._started = time.perf_counter()
-        self.problem, self.settings, self._progress = problem, settings, progress
-        self._planner = planner = Planner(problem, settings)
-        progress.show(0.0, "expanding")
+        self.problem, self.settings, self._context = problem, settings, context
+        self._planner = planner = Planner(problem, settings, context)
+        context.report(0.0, "expanding")
         self.space = planner.space()
         self.expression = Translator(self.space, problem)
         cluster = None
-        if (executor := settings.resources.executor) is not None:
-            threads, expected = settings.worker_threads, signature(self.space)
+        if (executor := context.resources.executor) is not None:
+            threads, expected = context.n_jobs or 1, signature(self.space)
             source = Source(planner.spec, planner.cache_bytes, threads, expected)
             cluster = Cluster(executor, source)
-        self._runner = Runner(self.space, settings.threads, checkpoint, cluster)
+        self._runner = Runner(self.space, context.threads, checkpoint, cluster)
         self._work, self._work_done = planner.work, planner.costs.expansion()
         self._seconds = {"expansion": self._elapsed(), "screening": 0.0, "subsets": 0.0}
         self._screened = self._subsets = 0
@@ -83,35 +81,32 @@ class Search:
 
     def screen(
         self,
-        criterion: str,
-        arguments: tuple[Any, ...],
+        criterion: Criterion,
         count: int,
-        *,
-        directions: int,
-        lists: int = 1,
-        excluded: Pool | None = None,
+        excluded: Terms | None = None,
         guard: Guard = UNGUARDED,
-    ) -> list[Pool]:
+    ) -> list[Terms]:
         """The `count` best expressions of the whole space, for each of the criterion's lists."""
-        known = np.fromiter(excluded or (), np.int64)
-        step = Screening(criterion, arguments, count, known, guard)
-        cost = self._planner.costs.screening(directions, count * lists)
-        pools: list[Pool] = [{} for _ in range(lists)]
-        for _, _, op, left, right, index, identity in self._run(step, "screening", cost).tolist():
-            pools[index][identity] = (op, left, right)
+        step = Screening(criterion, count, np.fromiter(excluded or (), np.int64), guard)
+        cost = self._planner.costs.screening(criterion.directions, count * criterion.lists)
+        picks = core.Picks(self._run(step, "screening", cost))
+        found: list[Terms] = [{} for _ in range(criterion.lists)]
+        for index, identity, recipe in zip(
+            picks.lists, picks.identities, picks.recipes, strict=True
+        ):
+            found[index][identity] = recipe
         self._screened += self._size
-        return pools
+        return found
 
-    def best_subsets(self, criterion: str, arguments: tuple[Any, ...], pool: Pool) -> list[Subset]:
+    def best_subsets(self, target: Array | Classes, pool: Terms) -> list[Subset]:
         """The finalists among all subsets of `pool` that have the current dimension."""
         dimension, entries = self.dimension, list(pool.items())
-        recipes = as_array(pool.values())
-        step = Subsets(criterion, arguments, recipes, dimension, self.settings.finalists)
+        step = Subsets(target, as_array(pool.values()), dimension, self.settings.finalists)
         state = self._run(step, "subsets", self._planner.costs.subsets(len(pool), dimension))
         self._subsets += math.comb(len(pool), dimension)
         return [
-            Subset(row[0] * core.LOSS_GRID, dict(entries[k] for k in row[1 + dimension : 1 : -1]))
-            for row in state.tolist()
+            Subset(finalist.loss, dict(entries[k] for k in finalist.members))
+            for finalist in core.finalists(state)
         ]
 
     def stats(self) -> SearchStats:
@@ -129,7 +124,7 @@ class Search:
         self._work = max(self._work, self._work_done + cost)
 
         def report(share: float) -> None:
-            self._progress.show((self._work_done + share * cost) / self._work, label)
+            self._context.report((self._work_done + share * cost) / self._work, label)
 
         started = time.perf_counter()
         state = self._runner.run(step, cost, report)
@@ -139,3 +134,24 @@ class Search:
 
     def _elapsed(self) -> float:
         return time.perf_counter() - self._started
+
+
+class Objective(Protocol):
+    """What a search fits: numbers by least squares, or classes."""
+
+    search: Search
+
+    def correlated(self, previous: list[Subset], count: int, excluded: Terms) -> Terms:
+        """The expressions that best explain what any of the `previous` models leaves."""
+
+    def best_subsets(self, pool: Terms) -> list[Subset]: ...
+
+    def replacements(self, terms: Terms, offered: Terms, count: int, guard: Guard) -> Terms:
+        """About `count` expressions that could replace one of the terms; none if none can."""
+
+    def is_exact(self, subset: Subset) -> bool: ...
+
+    def beats_chance(self, subset: Subset, other: Subset) -> bool: ...
+
+    def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
+        """The `models_` table of these subsets."""

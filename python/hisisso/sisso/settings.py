@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .._engine import core, resolve_threads
+from .._defaults import SISSO_OPERATORS
+from .._engine import core
+from .._parameters import flag, group, one_of, operator_codes, whole
 from ..errors import InputError
-from ..estimation.parameters import flag, group, one_of, operator_codes, whole
-from .options import Ranking, Resources, Rules
+from .options import Ranking, Rules
 
-# The set of Foppa et al.
-DEFAULT_OPERATORS = "add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log"
 MAX_SELECT = 10_000_000
 MAX_RESIDUALS = 1000
 # Ranking by largest error looks at this many least-squares fits.
@@ -38,9 +37,6 @@ class Settings:
     classify: bool
     ranking: Ranking
     rules: Rules
-    resources: Resources
-    threads: int
-    worker_threads: int
 
     @property
     def n_select(self) -> tuple[int, ...]:
@@ -54,13 +50,13 @@ class Settings:
         return max(self.ranking.n_models, self.n_residuals, by_max_error)
 
 
-def read_settings(estimator: Any, rows: int, classify: bool = False) -> Settings:
+def read_settings(
+    estimator: Any, rows: int, *, classify: bool, link: str = "identity", fit_intercept: bool = True
+) -> Settings:
     """Check the parameters of a SISSO estimator that is about to be fitted on `rows` samples."""
     dimension = whole("dimension", estimator.dimension, 1, core.MAX_DIMENSION)
     one_of("search", estimator.search, ("refined", "classic"))
-    link = getattr(estimator, "link", "identity")
     one_of("link", link, ("identity", "log"))
-    intercept = flag("fit_intercept", getattr(estimator, "fit_intercept", True))
     cap = estimator.max_complexity
     cap = None if cap is None else whole("max_complexity", cap, 0)
     operators = _operators_by_rung(estimator.operators, estimator.rung, cap)
@@ -72,13 +68,10 @@ def read_settings(estimator: Any, rows: int, classify: bool = False) -> Settings
         n_residuals=whole("n_residuals", estimator.n_residuals, 1, MAX_RESIDUALS),
         search=estimator.search,
         log_link=link == "log",
-        fit_intercept=intercept,
+        fit_intercept=flag("fit_intercept", fit_intercept),
         classify=classify,
         ranking=group("ranking", estimator.ranking, Ranking),
         rules=group("rules", estimator.rules, Rules),
-        resources=group("resources", estimator.resources, Resources),
-        threads=resolve_threads(estimator.n_jobs),
-        worker_threads=estimator.n_jobs or 1,
     )
 
 
@@ -89,7 +82,7 @@ def _is_list(value: Any) -> bool:
 def _operators_by_rung(given: Any, rung: Any, cap: int | None) -> tuple[tuple[int, ...], ...]:
     rung = whole("rung", rung, 0, core.MAX_RUNG)
     reachable = rung if cap is None else min(rung, cap)
-    given = DEFAULT_OPERATORS if given is None else list(given) if _is_list(given) else given
+    given = SISSO_OPERATORS if given is None else list(given) if _is_list(given) else given
     if not (_is_list(given) and given and all(map(_is_list, given))):
         return (operator_codes(given),) * reachable
     if len(given) != rung:

@@ -1,8 +1,7 @@
 """From a problem to the engine's space of expressions, and from its recipes back to formulas."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,9 @@ _NO_LIMIT = 2**31 - 1
 class SpaceSpec:
     """All that defines a space, as plain data that can be sent to a worker."""
 
-    samples: dict[str, Any]
-    grammar: dict[str, Any]
+    settings: Settings
+    tasks: NDArray[np.intp]
+    weights: NDArray[np.float64]
     values: NDArray[np.float64]
     candidates: NDArray[np.float64]
     units: NDArray[np.int64]
@@ -31,25 +31,26 @@ class SpaceSpec:
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings) -> "SpaceSpec":
-        rules, cap = settings.rules, settings.max_complexity
-        samples = {
-            "tasks": task_codes(problem),
-            "weights": np.empty(0) if problem.weights is None else problem.weights,
-            "intercept": settings.fit_intercept,
-            "log_link": settings.log_link,
-        }
-        grammar = vars(rules) | {
-            "operators": settings.operators,
-            "max_complexity": _NO_LIMIT if cap is None else cap,
-            "max_leaves": rules.max_leaves or _NO_LIMIT,
-        }
-        candidates = np.empty((0, 0)) if problem.candidates is None else problem.candidates
-        fitted = tuple(i for i, expr in enumerate(problem.primaries) if expr.op != "column")
-        return cls(samples, grammar, problem.values, candidates, unit_table(problem.units), fitted)
+        return cls(
+            settings,
+            task_codes(problem),
+            np.empty(0) if problem.weights is None else problem.weights,
+            problem.values,
+            np.empty((0, 0)) if problem.candidates is None else problem.candidates,
+            unit_table(problem.units),
+            tuple(i for i, expr in enumerate(problem.primaries) if expr.op != "column"),
+        )
 
     def start(self, cache_bytes: int) -> "core.Space":
         """The space with only its primary features stored."""
-        samples, grammar = core.Samples(**self.samples), core.Grammar(**self.grammar)
+        settings, cap = self.settings, self.settings.max_complexity
+        samples = core.Samples(self.tasks, self.weights, settings.fit_intercept, settings.log_link)
+        rules = settings.rules
+        grammar = core.Grammar(
+            settings.operators,
+            max_complexity=_NO_LIMIT if cap is None else cap,
+            **vars(replace(rules, max_leaves=rules.max_leaves or _NO_LIMIT)),
+        )
         return core.Space(
             samples, self.values, self.candidates, self.units, grammar, cache_bytes, self.fitted
         )

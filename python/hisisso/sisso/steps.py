@@ -1,12 +1,17 @@
 """The heavy steps of a search, as plain data from which any process can make the engine's job."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import core
+from ..tables.columns import Array
+from .planning.costs import directions_for
+
+Codes = NDArray[np.int32]
+Recipes = NDArray[np.int64]
 
 
 class Guard(NamedTuple):
@@ -17,36 +22,94 @@ class Guard(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Screening:
-    """The `count` best expressions by the engine's function `criterion` and its `arguments`."""
+class Correlation:
+    """One list, by the best correlation with any of the residuals."""
 
-    criterion: str
-    arguments: tuple[Any, ...]
+    residuals: Array
+    lists = 1
+
+    @property
+    def directions(self) -> int:
+        return directions_for(len(self.residuals))
+
+    def job(self, space: "core.Space", options: "core.ScreenOptions") -> "core.Job":
+        return core.screen_by_correlation(space, self.residuals, options)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorDrop:
+    """A list by the drop in error from adding to the terms, then one for replacing each."""
+
+    terms: Recipes
+    y: Array
+
+    @property
+    def lists(self) -> int:
+        return len(self.terms) + 1
+
+    directions = lists
+
+    def job(self, space: "core.Space", options: "core.ScreenOptions") -> "core.Job":
+        return core.screen_by_error_drop(space, self.terms, self.y, options)
+
+
+@dataclass(frozen=True, eq=False)
+class RangeOverlap:
+    """One list, by the least overlap of the classes' ranges on any of the sets of rows."""
+
+    label_sets: Codes
+    margin: float
+    lists = 1
+
+    @property
+    def directions(self) -> int:
+        return len(self.label_sets)
+
+    def job(self, space: "core.Space", options: "core.ScreenOptions") -> "core.Job":
+        return core.screen_by_overlap(space, self.label_sets, self.margin, options)
+
+
+Criterion = Correlation | ErrorDrop | RangeOverlap
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """The `count` best expressions for each of the criterion's lists."""
+
+    criterion: Criterion
     count: int
     excluded: NDArray[np.int64]
     guard: Guard
 
     def job(self, space: "core.Space", threads: int) -> "core.Job":
-        options = core.ScreenOptions(self.count, self.excluded, *self.guard)
-        job: core.Job = getattr(core, self.criterion)(space, *self.arguments, options)
-        return job
+        return self.criterion.job(space, core.ScreenOptions(self.count, self.excluded, *self.guard))
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """What subsets must separate, and whether hulls rank them, or else the boundary's errors."""
+
+    labels: Codes
+    margin: float
+    by_overlap: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """The `keep` best subsets of `recipes` by the engine's function `criterion`."""
+    """The `keep` subsets of `recipes` that best fit the target, or separate its classes."""
 
-    criterion: str
-    arguments: tuple[Any, ...]
-    recipes: NDArray[np.int64]
+    target: Array | Classes
+    recipes: Recipes
     dimension: int
     keep: int
 
     def job(self, space: "core.Space", threads: int) -> "core.Job":
-        options = core.SubsetOptions(self.dimension, self.keep)
-        make = getattr(core, self.criterion)
-        job: core.Job = make(space, self.recipes, *self.arguments, options, threads)
-        return job
+        options, target = core.SubsetOptions(self.dimension, self.keep), self.target
+        if not isinstance(target, Classes):
+            return core.regression_subsets(space, self.recipes, target, options, threads)
+        return core.separating_subsets(
+            space, self.recipes, target.labels, target.margin, target.by_overlap, options, threads
+        )
 
 
 Step = Screening | Subsets

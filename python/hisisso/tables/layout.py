@@ -18,7 +18,7 @@ _COLUMNS_LOOKED_AT = 50
 _LONGEST_NUMBER = 400
 _WIDE_BRACKETS = str.maketrans({"（": " (", "）": ")"})
 
-Rows = Sequence[Sequence[str]]
+Head = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ def filled_width(row: Sequence[str]) -> int:
     return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
 
 
-def usual_width(rows: Rows) -> int:
+def usual_width(rows: Head) -> int:
     """The commonest number of cells among rows with numbers, or else among all that are filled."""
     filled = [row for row in reversed(rows) if filled_width(row)]
     widths = Counter(map(len, [row for row in filled if any(_numeric(row))] or filled))
     return max(widths, key=widths.__getitem__, default=0)
 
 
-def first_data_row(rows: Rows) -> int | None:
+def first_data_row(rows: Head) -> int | None:
     """The position of the first row that holds about as many numbers as those below."""
     counts = [sum(_numeric(row)) for row in rows]
     if not any(counts):
@@ -56,7 +56,7 @@ def first_data_row(rows: Rows) -> int | None:
     return None
 
 
-def find_header_row(rows: Rows) -> int | None:
+def find_header_row(rows: Head) -> int | None:
     """The position of the header: the fullest row of the block just above the numbers.
 
     Of equally full rows the first wins, so a row of data is never taken for the header and lost.
@@ -75,7 +75,7 @@ def find_header_row(rows: Rows) -> int | None:
     return max(block, key=fullness)
 
 
-def require_header_row(path: Path, rows: Rows, header_row: int | None) -> int:
+def require_header_row(path: Path, rows: Head, header_row: int | None) -> int:
     """The position of the header, given by its row number or else found."""
     header = header_row - 1 if header_row else find_header_row(rows)
     if not any(map(filled_width, rows)):
@@ -96,7 +96,7 @@ def tidy_headers(row: Sequence[str]) -> list[str]:
     return [re.sub(r"^#+ ?", "", headers[0]), *headers[1:]]
 
 
-def skipped_notice(rows: Rows, header: int) -> tuple[str, ...]:
+def skipped_notice(rows: Head, header: int) -> tuple[str, ...]:
     """A notice of the filled rows above the header, if there are any."""
     skipped = sum(bool(filled_width(row)) for row in rows[:header])
     notice = f"row {header + 1} is the header; skipped {skipped} row(s) of text above it."

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._columns import Columns
 from ..errors import InputError, notify
 from ..units import split_header
 from .cells import is_gap, looks_numeric, to_text, typed
+from .columns import Columns
 from .delimited import read_delimited
 from .labels import COUNTS_ROWS, to_index, why_label
 from .layout import Grid
-from .table import Table
 from .workbook import read_workbook
 
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".json", ".gz", ".zip"}
@@ -74,7 +73,7 @@ def open_table(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> Table:
+) -> Columns:
     """Like `read_table`, but keep the rows' places in the file.
 
     A column named in `needed` is never taken for the labels unless `label` says so.
@@ -95,7 +94,7 @@ def open_table(
 
 def to_table(
     source: str, grid: Grid, label: str | bool | None, needed: Collection[str] = ()
-) -> Table:
+) -> Columns:
     """Give a file's cells their names, labels and types, and warn of what was assumed."""
     cells = _without_blank_rows(grid.cells)
     if cells.empty:
@@ -112,7 +111,7 @@ def to_table(
     notices = _label_notices(frame.index, reason) + _units_row_notice(frame, cells.index[0])
     for notice in grid.notices + notices:
         notify(f"{source}: {notice}")
-    return Table(frame, source, cells.index.to_numpy())
+    return Columns(frame, lines=cells.index.to_numpy())
 
 
 def _without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
@@ -170,8 +169,7 @@ def _choose_label(
     if label is True:
         return first, "you asked"
     if isinstance(label, str):
-        names = Columns(pd.DataFrame(columns=list(columns)))
-        return names.headers[names.position(label, source)], "you asked"
+        return Columns(columns).header(label, source), "you asked"
     if label is False or len(columns) == 1 or first in needed or split_header(first)[0] in needed:
         return None, None
     reason = why_label(first, columns[first], decimal)

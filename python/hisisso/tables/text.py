@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from ..errors import InputError
 
 MAX_FILE_BYTES = 2 * 10**9
@@ -20,6 +18,8 @@ def check_size(path: Path, size: int, limit: int = MAX_FILE_BYTES) -> None:
 
 def read_lines(path: Path, encoding: str | None = None, limit: int = MAX_FILE_BYTES) -> list[str]:
     """The lines of a text file in UTF-8, UTF-16 or Windows-1252, or else in `encoding`."""
+    from bs4.dammit import UnicodeDammit
+
     check_size(path, path.stat().st_size, limit)
     stated = [encoding] if encoding else []
     text = UnicodeDammit(path.read_bytes(), stated, user_encodings=_ENCODINGS).unicode_markup or ""

@@ -1,7 +1,7 @@
 """Test errors from rows that no fit has seen: nested validation, comparisons, extrapolation."""
 
 from .api import compare, nested_cv
+from .extrapolation import ExtrapolationSplit
 from .results import Comparison, Validation
-from .splits import ExtrapolationSplit
 
 __all__ = ["Comparison", "ExtrapolationSplit", "Validation", "compare", "nested_cv"]

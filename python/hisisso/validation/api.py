@@ -5,18 +5,23 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from .._columns import Columns, free_name
-from ..errors import HisissoWarning, InputError, UndefinedWarning, notify, suggest
-from ..running.checkpoint import Checkpoint
-from .data import Data
-from .entrants import hidden_columns, reserved_columns, variants
-from .folds import Entrant, Fold
+from .._defaults import FOLDS
+from ..errors import HisissoWarning, InputError, UndefinedWarning, notify
+from ..estimation.arguments import as_table, read_weights, target_table, without_target
+from ..estimation.folds import splits
+from ..estimation.problem import Problem
+from ..running.context import Context
+from ..running.pool import Pool
+from ..running.resources import Resources
+from ..tables.columns import Columns, free_name
+from .entrants import read_variants
+from .extrapolation import ExtrapolationSplit
+from .nesting import Entrant, Fold
 from .results import Comparison, Validation
-from .runner import Runner
-from .splits import ExtrapolationSplit, make_splits
 
 
 def nested_cv(
@@ -24,8 +29,8 @@ def nested_cv(
     X: Any,
     y: Any,
     *,
-    cv: Any = 5,
-    inner_cv: Any = 5,
+    cv: Any = FOLDS,
+    inner_cv: Any = FOLDS,
     param_grid: Any = None,
     groups: Any = None,
     sample_weight: Any = None,
@@ -34,11 +39,13 @@ def nested_cv(
     executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
+    verbose: bool = False,
 ) -> Validation:
     """Test errors of a model whose size is chosen inside each training set.
 
     The inner folds choose the dimension and, for a hierarchy, the last stage, up to those that
-    the estimator is set to. One fit serves all of them, so five folds by five take 30 fits.
+    the estimator is set to; for genetic programming, the place on the front. One fit serves all
+    of them, so five folds by five take 30 fits.
 
     Parameters
     ----------
@@ -55,7 +62,7 @@ def nested_cv(
         ``{"estimator__rung": [1, 2]}``. Each one takes inner fits of its own.
     groups : array, optional
         A label for each row, such as its A element, given to both splitters. A number of folds
-        then keeps each group whole.
+        then keeps each group whole. By default it keeps rows with equal features together.
     sample_weight : array, optional
         Weights for the fits and for RMSE, MAE and R².
     random_state : int or None
@@ -69,6 +76,8 @@ def nested_cv(
         A folder that keeps finished work. The same call resumes from it; another is refused.
     progress : callable, optional
         Called with the number of finished fits and their total.
+    verbose : bool
+        Show one progress bar for all fits, as a verbose estimator does too.
 
     Returns
     -------
@@ -89,6 +98,7 @@ def nested_cv(
         executor=executor,
         checkpoint=checkpoint,
         progress=progress,
+        verbose=verbose,
     )[name]
 
 
@@ -97,7 +107,7 @@ def compare(
     X: Any,
     y: Any,
     *,
-    cv: Any = 5,
+    cv: Any = FOLDS,
     inner_cv: Any = None,
     param_grids: Mapping[str, Any] | None = None,
     groups: Any = None,
@@ -107,6 +117,7 @@ def compare(
     executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
+    verbose: bool = False,
 ) -> Comparison:
     """Training and test errors of several estimators on the same splits.
 
@@ -122,36 +133,44 @@ def compare(
         adds validation scores.
     param_grids : dict, optional
         A `param_grid` for some of the estimators, by name. It needs `inner_cv`.
-    X, y, cv, groups, sample_weight, random_state, n_jobs, executor, checkpoint, progress
+    X, y, cv, groups, sample_weight, random_state, n_jobs, executor, checkpoint, progress, verbose
         As in `nested_cv`.
 
     Returns
     -------
     Comparison
     """
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputError(
-            f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}. "
-            "For Dask, give client.get_executor()."
+    resources = Resources(checkpoint=checkpoint, executor=executor)
+    with _each_warning_once(), Context() as context:
+        context = context.narrowed(n_jobs, resources, verbose, random_state)
+        table, target = _without_target(as_table(X), y)
+        weights = read_weights(sample_weight, table)
+        tried = read_variants(
+            _by_name(estimators), param_grids or {}, table, target, weights, groups
         )
-    data = Data.read(X, y, sample_weight, groups)
-    entrants = _entrants(_by_name(estimators), param_grids or {}, data, random_state)
-    if inner_cv is None and any(len(entrant.variants) > 1 for entrant in entrants):
-        raise InputError("A grid of settings needs inner_cv to choose between them.")
-    folds = _folds(data, cv, inner_cv, random_state)
-    total = sum(1 + len(each.variants) * len(fold.inner) for each in entrants for fold in folds)
-    store = None if checkpoint is None else Checkpoint(checkpoint, entrants, folds)
-    with _each_warning_once():
-        result = _run(entrants, folds, Runner(total, n_jobs, executor, store, progress))
+        entrants = [Entrant(n, *each, target.headers[0]) for n, each in enumerate(tried.items(), 1)]
+        if inner_cv is None and any(len(entrant.variants) > 1 for entrant in entrants):
+            raise InputError("A grid of settings needs inner_cv to choose between them.")
+        problems = [variant.problem for entrant in entrants for variant in entrant.variants]
+        folds = _folds(problems, cv, inner_cv, random_state)
+        total = sum(1 + len(each.variants) * len(fold.inner) for each in entrants for fold in folds)
+        store = context.checkpoint(entrants, folds, table.frame, random_state)
+        result = _run(entrants, folds, Pool(context, total, store, progress))
     _warn_of_undefined(result)
     return result
 
 
-def _run(entrants: list[Entrant], folds: list[Fold], runner: Runner) -> Comparison:
-    runner.run([fit for entrant in entrants for fit in entrant.inner_fits(folds)])
-    chosen = {e: {fold: e.select(fold, runner.outcomes) for fold in folds} for e in entrants}
-    runner.run([e.final_fit(fold, chosen[e][fold]) for e in entrants for fold in folds])
-    return Comparison(tuple(e.result(chosen[e], runner.outcomes) for e in entrants))
+def _without_target(table: Columns, y: Any) -> tuple[Columns, Columns]:
+    names, target = without_target(table.names, table, target_table(y, table))
+    kept = Columns(table.among(names), lines=table.lines) if len(names) < table.width else table
+    return kept, target
+
+
+def _run(entrants: list[Entrant], folds: list[Fold], pool: Pool) -> Comparison:
+    pool.run([fit for entrant in entrants for fit in entrant.inner_fits(folds)])
+    chosen = {e: {fold: e.select(fold, pool.outcomes) for fold in folds} for e in entrants}
+    pool.run([e.final_fit(fold, chosen[e][fold]) for e in entrants for fold in folds])
+    return Comparison(tuple(e.result(chosen[e], pool.outcomes) for e in entrants))
 
 
 def _by_name(estimators: Any) -> dict[str, Any]:
@@ -165,34 +184,17 @@ def _by_name(estimators: Any) -> dict[str, Any]:
     return named
 
 
-def _entrants(
-    estimators: dict[str, Any], grids: Mapping[str, Any], data: Data, random_state: int | None
-) -> list[Entrant]:
-    for name in grids:
-        if name not in estimators:
-            raise InputError(f"param_grids: no estimator is {name!r}.{suggest(name, estimators)}")
-    tried = {
-        name: variants(name, e, grids.get(name), random_state) for name, e in estimators.items()
-    }
-    table = Columns(data.X)
-    every = [variant.estimator for each in tried.values() for variant in each]
-    reserved = {column for estimator in every for column in reserved_columns(estimator, table)}
-    entrants = []
-    for number, (name, each) in enumerate(tried.items(), 1):
-        tables = [data.without(hidden_columns(v.estimator, reserved, table)) for v in each]
-        entrants.append(Entrant(number, name, each, tables))
-    return entrants
-
-
-def _folds(data: Data, cv: Any, inner_cv: Any, random_state: int | None) -> list[Fold]:
+def _folds(problems: list[Problem], cv: Any, inner_cv: Any, seed: int | None) -> list[Fold]:
+    """The splits that all share. Rows count as equal if they are so for every estimator."""
     if not (inner_cv is None or isinstance(inner_cv, Integral) or hasattr(inner_cv, "split")):
         raise InputError("inner_cv must be a number of folds, a splitter or None.")
-    outer = make_splits(cv, "cv", data.X, data.y, data.groups, random_state)
+    inputs = tuple(dict.fromkeys(name for problem in problems for name in problem.inputs))
+    whole = replace(max(problems, key=lambda each: each.task is not None), inputs=inputs)
     folds = []
-    for number, (train, test) in enumerate(outer, 1):
-        part, inner = data.take(train), []
+    for number, (train, test) in enumerate(splits(whole, cv, seed, "cv"), 1):
+        inner = []
         if inner_cv is not None:
-            inner = make_splits(inner_cv, "inner_cv", part.X, part.y, part.groups, random_state)
+            inner = splits(whole.take(train), inner_cv, seed, "inner_cv", at_most=True)
         label = cv.parts[number - 1] if isinstance(cv, ExtrapolationSplit) else number
         folds.append(Fold(number, label, train, test, [(train[a], train[b]) for a, b in inner]))
     return folds

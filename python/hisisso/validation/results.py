@@ -11,11 +11,16 @@ import pandas as pd
 
 from .._labels import printable
 from ..errors import InputError, suggest
+from ..estimation.scores import METRICS, Scores, score
 from ..model import Model
 from ..units import Unit, split_header
-from .scores import METRICS, prefixed, scores_of
 
 _NUMBER = "{:.4g}".format
+
+
+def scores_of(rows: pd.DataFrame) -> Scores:
+    """The scores of a table of actual and predicted values."""
+    return score(rows["actual"], rows["predicted"], rows.get("weight"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +80,7 @@ class Validation:
     @property
     def rmse(self) -> float:
         """The test RMSE, pooled over the folds."""
-        return scores_of(self.predictions)["rmse"]
+        return scores_of(self.predictions).rmse
 
     @property
     def summary(self) -> pd.Series:
@@ -88,14 +93,14 @@ class Validation:
         inner = [name for metric in METRICS if (name := f"validation_{metric}") in self.folds]
         percentiles = np.percentile(self.predictions["error"].abs(), [50, 75, 95, 100])
         summary = {
-            **prefixed("test", test),
-            **prefixed("train", scores_of(self.training)),
+            **test.named("test"),
+            **scores_of(self.training).named("train"),
             **self.folds[inner].mean(skipna=False),
             **dict(
                 zip(("test_median", "test_p75", "test_p95", "test_max"), percentiles, strict=True)
             ),
-            "undefined": test["undefined"],
-            **({"test_rmse_defined": test["rmse_defined"]} if test["undefined"] else {}),
+            "undefined": test.undefined,
+            **({"test_rmse_defined": test.rmse_defined} if test.undefined else {}),
         }
         return pd.Series(summary, name=self.name)
 
@@ -112,11 +117,9 @@ class Validation:
     def _headline(self) -> str:
         test, unit = scores_of(self.predictions), f" {self.unit}" if self.unit else ""
         start = f"{self.name}, {self.target}, {len(self.predictions)} test rows: "
-        if test["undefined"]:
-            rest = f"RMSE {test['rmse_defined']:.4g}{unit} on the rest"
-            return f"{start}{test['undefined']} undefined, {rest}"
-        rmse, mae, r2 = (_NUMBER(test[metric]) for metric in METRICS)
-        return f"{start}RMSE {rmse}{unit}, MAE {mae}{unit}, R² {r2}"
+        if test.undefined:
+            return f"{start}{test}"
+        return f"{start}RMSE {test.rmse:.4g}{unit}, MAE {test.mae:.4g}{unit}, R² {test.r2:.4g}"
 
     def _shown(self) -> pd.DataFrame:
         hidden = ["train_mae", "train_r2", "validation_mae", "validation_r2", "formula", "model"]

@@ -1,0 +1,87 @@
+"""The one scorer. An undefined prediction is counted, and never passed over."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..tables.columns import Array
+from .rounding import is_constant
+
+METRICS = ("rmse", "mae", "r2")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How predictions compare with the values known for `rows` rows.
+
+    The errors of numbers are NaN if any prediction is `undefined`; `rest` then scores the others.
+    Classes have the count that are `wrong`, which an undefined one is.
+    """
+
+    rows: int
+    undefined: int = 0
+    rmse: float = math.nan
+    mae: float = math.nan
+    r2: float = math.nan
+    max_error: float = math.nan
+    wrong: int | None = None
+    rest: "Scores | None" = None
+
+    @property
+    def rmse_defined(self) -> float:
+        return (self.rest or self).rmse
+
+    def named(self, part: str) -> dict[str, float]:
+        """RMSE, MAE and R² under names such as test_rmse."""
+        return {f"{part}_{metric}": getattr(self, metric) for metric in METRICS}
+
+    def __str__(self) -> str:
+        if not self.rows:
+            return "no row has both a known value and a prediction"
+        if self.wrong is not None:
+            right = self.rows - self.wrong
+            return f"{right} of {self.rows} rows right ({right / self.rows:.1%})"
+        if self.rest:
+            return (
+                f"{self.undefined} undefined, which makes the scores NaN. Of the rest: {self.rest}"
+            )
+        return (
+            f"RMSE {self.rmse:.6g}, MAE {self.mae:.6g}, largest error {self.max_error:.6g} "
+            f"on {self.rows} rows"
+        )
+
+
+def score(actual: Any, predicted: Any, weights: Any = None, *, classes: bool = False) -> Scores:
+    """Compare on the rows whose `actual` value is known."""
+    known = ~pd.isna(np.asarray(actual))
+    actual, predicted = np.asarray(actual)[known], np.asarray(predicted)[known]
+    if classes:
+        # A class read from a text file may be "1" where the training table had 1.
+        differ = actual.astype(object) != predicted.astype(object)
+        wrong = int((actual[differ].astype(str) != predicted[differ].astype(str)).sum())
+        return Scores(len(actual), int(pd.isna(predicted).sum()), wrong=wrong)
+    actual = actual.astype(float)
+    weights = np.ones(len(actual)) if weights is None else np.asarray(weights)[known]
+    if not (defined := np.isfinite(predicted)).all():
+        rest = score(actual[defined], predicted[defined], weights[defined])
+        return Scores(len(actual), int((~defined).sum()), rest=rest)
+    if not weights.any():
+        return Scores(len(actual))
+    misses, shares = np.abs(predicted - actual), weights / weights.sum()
+    rmse = rms(misses, shares)
+    ratio = math.nan if is_constant(actual) else rmse / (spread(actual, shares) or math.nan)
+    return Scores(len(actual), 0, rmse, float(shares @ misses), 1 - ratio * ratio, misses.max())
+
+
+def rms(values: Array, shares: Array) -> float:
+    """The root of the weighted sum of squares. Scaling first keeps extreme squares in range."""
+    largest = float(np.abs(values).max())
+    return largest * math.sqrt(shares @ (values / largest) ** 2) if largest > 0 else largest
+
+
+def spread(values: Array, shares: Array) -> float:
+    """The standard deviation, which is the RMSE of predicting the mean."""
+    return rms(values - shares @ values, shares)

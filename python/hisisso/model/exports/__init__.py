@@ -1,0 +1,1 @@
+"""A formula as text, LaTeX, sympy objects and Python source."""

@@ -1,0 +1,169 @@
+"""Runs whole fits side by side or on an executor, and keeps finished ones in a checkpoint."""
+
+import threading
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Self
+
+from threadpoolctl import ThreadpoolController
+
+from ..errors import InputError
+from ..model import Model, load
+from ..tables.columns import Array
+from .checkpoint import Checkpoint
+from .context import Context
+
+# A longer fit keeps all cores busy by itself, and may need the whole memory budget.
+SMALL_FIT_SECONDS = 1.0
+
+# One of a fit's models, as in (("stage", 2), ("dimension", 3)). Simpler models sort first.
+Choice = tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The test predictions of each of a fit's models, and of a kept one the training ones too."""
+
+    choices: tuple[Choice, ...]
+    test: Array
+    train: Array | None = None
+    model: Model | None = None
+
+    def save(self, checkpoint: Checkpoint, name: str) -> None:
+        if self.model is not None:
+            self.model.save(checkpoint.folder / f"{name}.json")
+        entry = {"choices": self.choices, "test": self.test, "train": self.train}
+        checkpoint.save(name, {**entry, "has_model": self.model is not None})
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, name: str) -> Self | None:
+        if (entry := checkpoint.load(name)) is None:
+            return None
+        choices = tuple(tuple((key, value) for key, value in c) for c in entry["choices"])
+        model = load(checkpoint.folder / f"{name}.json") if entry["has_model"] else None
+        return cls(choices, entry["test"], entry["train"], model)
+
+
+@dataclass(frozen=True, eq=False)
+class Task(ABC):
+    """One fit. `name` is its place in a checkpoint, and `description` is for errors."""
+
+    name: str
+    description: str
+    learner: Any
+
+    @abstractmethod
+    def run(self, context: Context) -> Outcome: ...
+
+
+Finished = Generator[tuple[Task, Outcome], None, None]
+
+
+@dataclass
+class Pool:
+    """Runs `total` tasks over one or more calls. `counted` gets how many of them are done."""
+
+    context: Context
+    total: int
+    checkpoint: Checkpoint | None = None
+    counted: Callable[[int, int], object] | None = None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    _parts: dict[str, Context] = field(default_factory=dict)
+
+    def run(self, tasks: Sequence[Task]) -> None:
+        """Add the outcome of each task to `outcomes`."""
+        self._count()
+        for task in tasks:
+            self._parts[task.name] = self.context.part(task.name, self.total - len(self._parts))
+            if self.checkpoint and (outcome := Outcome.load(self.checkpoint, task.name)):
+                self._record(task, outcome)
+        with closing(self._finish([t for t in tasks if t.name not in self.outcomes])) as finished:
+            for task, outcome in finished:
+                if self.checkpoint:
+                    outcome.save(self.checkpoint, task.name)
+                self._record(task, outcome)
+
+    def _record(self, task: Task, outcome: Outcome) -> None:
+        self.outcomes[task.name] = outcome
+        self._count()
+        self._parts[task.name].report(1.0, "")
+        if self.counted:
+            self.counted(len(self.outcomes), self.total)
+
+    def _count(self) -> None:
+        self.context.progress.caption = f"{len(self.outcomes)} of {self.total} fits"
+
+    def _finish(self, tasks: list[Task]) -> Finished:
+        resources = self.context.resources
+        if resources.executor is None:
+            for _, alike in groupby(tasks, key=lambda task: id(task.learner)):
+                yield from self._locally(list(alike))
+            return
+        # A worker may share its node, and may have another working directory.
+        folder = resources.checkpoint and Path(resources.checkpoint).absolute()
+        moved = replace(resources, checkpoint=folder, executor=None)
+        remote = {"n_jobs": self.context.n_jobs or 1, "resources": moved, "on_worker": True}
+        yield from self._submit(resources.executor, tasks, **remote)
+
+    def _locally(self, tasks: list[Task]) -> Finished:
+        """Time the first fit on all threads; if it is small, run the rest side by side."""
+        first, *rest = tasks
+        started = time.perf_counter()
+        yield first, _run(first, self._parts[first.name])
+        small = time.perf_counter() - started < SMALL_FIT_SECONDS
+        workers = min(self.context.threads, len(rest))
+        if workers > 1 and (small or not first.learner.supports().threads):
+            # A fit refused its share of the memory may do with all of it. Other faults come again.
+            with suppress(InputError):
+                yield from self._side_by_side(rest, workers)
+        for task in rest:
+            if task.name not in self.outcomes:
+                yield task, _run(task, self._parts[task.name])
+
+    def _side_by_side(self, tasks: list[Task], workers: int) -> Finished:
+        context, libraries, stop = self.context, ThreadpoolController(), threading.Event()
+        threads = context.threads // workers
+        share = {"n_jobs": threads, "capped": True, "sharing": context.sharing * workers}
+        limit = partial(libraries.limit, limits=threads)
+        pool = ThreadPoolExecutor(workers, initializer=partial(limit, user_api="openmp"))
+        try:
+            with limit(user_api="blas"):
+                yield from self._submit(pool, tasks, **share, stops=(*context.stops, stop))
+        except InputError:
+            stop.set()
+            pool.shutdown()  # What is tried next needs these fits' memory.
+            raise
+        finally:
+            # Our own fits end within a shard's time. Those of other libraries cannot be stopped.
+            stop.set()
+            pool.shutdown(wait=False)
+
+    def _submit(self, executor: Executor, tasks: list[Task], **changes: Any) -> Finished:
+        # Dask merges calls that look equal, and looks inside arguments but not inside a partial.
+        calls = (partial(_run, task, replace(self._parts[task.name], **changes)) for task in tasks)
+        futures = {
+            executor.submit(call, uuid.uuid4().hex): task
+            for call, task in zip(calls, tasks, strict=True)
+        }
+        try:
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        finally:
+            for future in futures:
+                future.cancel()
+
+
+def _run(task: Task, context: Context, ticket: str = "") -> Outcome:
+    try:
+        return task.run(context)
+    except Exception as error:
+        error.add_note(f"This happened in {task.description}.")
+        raise

@@ -1,0 +1,167 @@
+"""Least squares as the objective of a search: the target as the engine sees it, and its fits."""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..estimation.base import models_table
+from ..estimation.rounding import EXACT, ZERO_OFFSET
+from ..estimation.scores import rms
+from ..model import Model
+from .search import Search, Subset, Terms
+from .space import Recipe, as_array, task_codes
+from .steps import Correlation, ErrorDrop, Guard
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """Coefficients and residuals are for the linked target, divided by `LeastSquares.scale`."""
+
+    coefficients: NDArray[np.float64]
+    intercepts: NDArray[np.float64]
+    residuals: NDArray[np.float64]
+    leverages: NDArray[np.float64]
+
+
+class LeastSquares:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        problem, self._ranking = search.problem, search.settings.ranking
+        linked = np.log(problem.y) if search.settings.log_link else problem.y
+        self.scale = float(np.abs(linked).max()) or 1.0
+        self._y = linked / self.scale
+        self._tasks = task_codes(problem)
+        self._weights = problem.shares
+        # Each task has its own coefficients, so scaling its target is the same as weighting it.
+        task_weights = np.bincount(self._tasks, self._weights)
+        equal = self._ranking.task_weighting == "equal"
+        emphasis = 1 / (task_weights * len(task_weights)) if equal else np.ones_like(task_weights)
+        # Errors in different units add up only as shares of each target's own spread.
+        self._relative = np.ones_like(task_weights)
+        if len(set(problem.task_units)) > 1 and not search.settings.log_link:
+            means = np.bincount(self._tasks, self._weights * linked) / task_weights
+            squares = np.bincount(self._tasks, self._weights * (linked - means[self._tasks]) ** 2)
+            self._relative = np.sqrt(task_weights / squares)
+        emphasis = emphasis * self._relative**2
+        self._shares = self._weights * emphasis[self._tasks]
+        self._emphasised = self._y * np.sqrt(emphasis)[self._tasks]
+        self._fits: dict[tuple[Recipe, ...], LinearFit] = {}
+        self._screened: dict[tuple[frozenset[int], Guard], list[Terms]] = {}
+
+    def fit(self, terms: Terms) -> LinearFit:
+        # Not by identity, which a scaled or shifted copy with other coefficients shares.
+        key = tuple(terms.values())
+        if key not in self._fits:
+            # In the order of elimination, so that the same columns count as dependent.
+            slopes, *rest = self.search.space.fit(as_array(reversed(terms.values())), self._y)
+            self._fits[key] = LinearFit(slopes[:, ::-1], *rest)
+        return self._fits[key]
+
+    def correlated(self, previous: list[Subset], count: int, excluded: Terms) -> Terms:
+        """The expressions that correlate best with a residual of any of the `previous` models."""
+        residuals = np.array([self.fit(subset.terms).residuals for subset in previous])
+        residuals *= self._relative[self._tasks]
+        if self._ranking.task_score == "mean":
+            for residual in residuals:
+                norms = np.sqrt(np.bincount(self._tasks, self._weights * residual**2))
+                residual /= np.maximum(norms, EXACT**2 * norms.max())[self._tasks]
+        return self.search.screen(Correlation(residuals), count, excluded)[0]
+
+    def improving(self, terms: Terms, guard: Guard) -> list[Terms]:
+        """The expressions that lower the error most when added, then when replacing each term.
+
+        One pass serves both to confirm a model and to find the next dimension's additions.
+        """
+        search, key = self.search, (frozenset(terms), guard)
+        if key not in self._screened:
+            count = max(search.settings.n_select[search.dimension - 1 :][:2])
+            criterion = ErrorDrop(as_array(terms.values()), self._emphasised)
+            self._screened[key] = search.screen(criterion, count, guard=guard)
+        return self._screened[key]
+
+    def replacements(self, terms: Terms, offered: Terms, count: int, guard: Guard) -> Terms:
+        _, *lists = self.improving(terms, guard)
+        if all(next(iter(found), None) in (None, *terms) for found in lists):
+            return {}
+        share = max(2, count // len(lists))
+        return {key: term for found in lists for key, term in islice(found.items(), share)}
+
+    def best_subsets(self, pool: Terms) -> list[Subset]:
+        found = self.search.best_subsets(self._emphasised, pool)
+        if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
+            found.sort(key=lambda subset: self._misses(subset).max())
+        return found
+
+    def is_exact(self, subset: Subset) -> bool:
+        return subset.loss <= EXACT
+
+    def held_out_error(self, subset: Subset) -> float:
+        """The exact leave-one-out RMSE, in which a term that serves a single row gains nothing."""
+        fit = self.fit(subset.terms)
+        return rms(fit.residuals / np.maximum(1 - fit.leverages, 1e-12), self._shares)
+
+    def far_better(self, subset: Subset, other: Subset, ratio: float) -> bool:
+        """Whether `subset` has under `ratio` of the other's error: on rows left out one by one,
+        and also without the row that it depends on most, which may be an outlier."""
+        row = int(self.fit(subset.terms).leverages.argmax())
+
+        def error_without_row(model: Subset) -> float:
+            fit = self.fit(model.terms)
+            squares = self._shares * fit.residuals**2
+            return math.sqrt(
+                max(squares.sum() - squares[row] / max(1 - fit.leverages[row], 1e-12), 0)
+            )
+
+        return all(
+            error(subset) < ratio * error(other)
+            for error in (self.held_out_error, error_without_row)
+        )
+
+    def beats_chance(self, subset: Subset, other: Subset) -> bool:
+        """Whether `subset` gains more than the best term of the whole space would on noise."""
+        rows = len(self._y) - len(subset.terms)
+        gain = 2 * rows * math.log(other.loss / max(subset.loss, 1e-300))
+        return gain > 2 * math.log(self.search.space.size) + math.log(len(self._y))
+
+    def scored_model(self, subset: Subset) -> tuple[Model, float, float]:
+        """The model, its RMSE and its largest error, both in the target's unit."""
+        problem, log_link = self.search.problem, self.search.settings.log_link
+        fit, heads = self.fit(subset.terms), problem.heads()
+        rows = slice(None) if heads else 0
+        offsets = fit.intercepts
+        if self.is_exact(subset):
+            offsets = np.where(np.abs(offsets) > ZERO_OFFSET * self._typical(), offsets, 0.0)
+        model = Model(
+            [self.search.expression(recipe) for recipe in subset.terms.values()],
+            fit.coefficients[rows] * self.scale,
+            offsets[rows] * self.scale,
+            link="log" if log_link else "identity",
+            target=problem.target,
+            unit=problem.unit,
+            heads=heads,
+        )
+        errors = self._misses(subset)
+        return model, rms(errors, self._shares), float(errors.max())
+
+    def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
+        table = models_table(map(self.scored_model, subsets))
+        if self.search.settings.log_link:
+            errors = [rms(self.fit(subset.terms).residuals, self._shares) for subset in subsets]
+            table.insert(4, "log_rmse", self.scale * np.array(errors))
+        return table
+
+    def _typical(self) -> NDArray[np.float64]:
+        """The target's mean size in each task."""
+        totals = np.bincount(self._tasks, np.abs(self._y))
+        return np.asarray(totals / np.bincount(self._tasks).clip(1))
+
+    def _misses(self, subset: Subset) -> NDArray[np.float64]:
+        """Each row's absolute error, in the target's unit."""
+        errors = self.fit(subset.terms).residuals * self.scale
+        if self.search.settings.log_link:
+            errors = self.search.problem.y * np.expm1(-errors)
+        return np.abs(errors)

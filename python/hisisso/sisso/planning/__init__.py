@@ -1,0 +1,1 @@
+"""The size, time and memory of a search, estimated before it starts."""

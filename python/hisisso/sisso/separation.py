@@ -1,0 +1,118 @@
+"""Separating classes as the objective of a search."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._engine import core
+from ..estimation.base import models_table
+from ..model import Heads, Model
+from .search import Search, Subset, Terms
+from .space import as_array, task_codes
+from .steps import Classes, Correlation, Guard, RangeOverlap
+
+# Looser than a regression's guard: a row far on its own side of a boundary does no harm.
+TAME = Guard(allow_poles=False, max_row_share=0.25)
+
+
+@dataclass(frozen=True)
+class Separator:
+    """A fitted classifier, with the rows that it misclassifies and those in another class's hull.
+
+    `scores` is rows x classes, and -inf for a class that a row's task lacks.
+    """
+
+    model: Model
+    scores: NDArray[np.float64]
+    errors: int
+    mixed: NDArray[np.bool_]
+
+    @property
+    def overlap(self) -> int:
+        return int(self.mixed.sum())
+
+
+class Separation:
+    def __init__(self, search: Search, margin: float) -> None:
+        self.search, self._margin = search, margin
+        self._labels = search.problem.y.astype(np.int32)
+        self._tasks = task_codes(search.problem)
+        self._by_overlap = search.settings.search == "classic"
+        self._fits: dict[tuple[int, ...], Separator] = {}
+
+    def fit(self, terms: Terms) -> Separator:
+        key = tuple(terms)
+        if key not in self._fits:
+            self._fits[key] = self._separator(terms)
+        return self._fits[key]
+
+    def correlated(self, previous: list[Subset], count: int, excluded: Terms) -> Terms:
+        """The expressions most likely to separate what the `previous` models leave mixed."""
+        if self._by_overlap:
+            sets = np.unique([self._mixed_labels(subset.terms) for subset in previous], axis=0)
+            return self.search.screen(RangeOverlap(sets, self._margin), count, excluded)[0]
+        pulls = np.vstack([self._pulls(subset.terms) for subset in previous])
+        return self.search.screen(Correlation(pulls), count, excluded, TAME)[0]
+
+    def best_subsets(self, pool: Terms) -> list[Subset]:
+        return self.search.best_subsets(Classes(self._labels, self._margin, self._by_overlap), pool)
+
+    def replacements(self, terms: Terms, offered: Terms, count: int, guard: Guard) -> Terms:
+        """What separates the rows that the terms, and the terms less each one, leave mixed."""
+        found: Terms = {}
+        for dropped in (*terms, None):
+            pulls = self._pulls({key: term for key, term in terms.items() if key != dropped})
+            share = max(2, count // 2)
+            found |= self.search.screen(Correlation(pulls), share, offered | found, guard)[0]
+        return found
+
+    def is_exact(self, subset: Subset) -> bool:
+        fit = self.fit(subset.terms)
+        return fit.overlap == 0 and (self._by_overlap or fit.errors == 0)
+
+    def beats_chance(self, subset: Subset, other: Subset) -> bool:
+        """Whether the added term mends more rows than the counting error of those left."""
+        fits = self.fit(other.terms), self.fit(subset.terms)
+        before, after = (fit.overlap if self._by_overlap else fit.errors for fit in fits)
+        return before - after > math.sqrt(before)
+
+    def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
+        fits = (self.fit(subset.terms) for subset in subsets)
+        return models_table(((f.model, f.errors, f.overlap) for f in fits), ("errors", "overlap"))
+
+    def _mixed_labels(self, terms: Terms) -> NDArray[np.int32]:
+        return np.where(self.fit(terms).mixed, self._labels, -1) if terms else self._labels
+
+    def _pulls(self, terms: Terms) -> NDArray[np.float64]:
+        """For each class, how its score should move on each row: the hinge loss's gradient."""
+        rows, count = np.arange(len(self._labels)), len(self.search.problem.classes)
+        if terms:
+            scores = self.fit(terms).scores
+            pulls = -np.maximum(1 + scores - scores[rows, self._labels, None], 0)
+        else:
+            pulls = -np.ones((len(rows), count))
+        pulls[rows, self._labels] -= pulls.sum(axis=1)
+        return pulls.T[: 1 if count == 2 else count]
+
+    def _separator(self, terms: Terms) -> Separator:
+        problem, recipes = self.search.problem, terms.values()
+        tasks, labels, weights, mixed = core.fit_classes(
+            self.search.space, as_array(recipes), self._labels, self._margin
+        )
+        descriptors = [self.search.expression(recipe) for recipe in recipes]
+        heads = Heads(
+            task=problem.task,
+            tasks=tuple(problem.task_labels[task] for task in tasks if problem.task),
+            classes=tuple(problem.classes[label] for label in labels),
+        )
+        slopes, intercepts = weights[:, :-1], weights[:, -1]
+        model = Model(descriptors, slopes, intercepts, target=problem.target, heads=heads)
+        values = problem.evaluate(descriptors).T
+        scores = np.full((len(values), len(problem.classes)), -np.inf)
+        for task, label, slope, intercept in zip(tasks, labels, slopes, intercepts, strict=True):
+            rows = self._tasks == task
+            scores[rows, label] = values[rows] @ slope + intercept
+        return Separator(model, scores, problem.score(scores.argmax(axis=1)).wrong or 0, mixed > 0)

@@ -1,0 +1,1 @@
+"""Running the heavy steps of a search in pieces: here, or on the workers of an executor."""

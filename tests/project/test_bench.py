@@ -1,0 +1,26 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+BENCH = Path(__file__).parents[2] / "bench"
+LAST_ROWS = {
+    "sisso": "Peak memory",
+    "study": "Predicting",
+    "tasks": "Classification",
+    "large_jobs": "Ten times the rows",
+    "sweep": "command: predict",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the drivers read memory from /proc")
+@pytest.mark.parametrize("driver", LAST_ROWS)
+def test_a_driver_runs_to_its_last_table(driver, data_dir):
+    if driver == "sweep":
+        pytest.importorskip("matplotlib")
+        pytest.importorskip("openpyxl")
+    command = [sys.executable, BENCH / f"{driver}.py", "--quick"]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
+    assert f"\n| {LAST_ROWS[driver]}" in run.stdout

@@ -31,17 +31,8 @@ def evaluate(
     threads: int,
 ) -> NDArray[np.float64]: ...
 
-# Derivatives of the last node with respect to the nodes in `outputs`.
-def gradient(
-    ops: ArrayLike,
-    left: ArrayLike,
-    right: ArrayLike,
-    values: ArrayLike,
-    columns: Sequence[NDArray[np.float64]],
-    rows: int,
-    outputs: Sequence[int],
-    threads: int,
-) -> NDArray[np.float64]: ...
+# With the same arguments: derivatives of the last node with respect to the nodes in `outputs`.
+gradient = evaluate
 
 MAX_RUNG: int
 MAX_DIMENSION: int

@@ -1,5 +1,6 @@
 """The random forest of Loftis et al."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..tables.columns import Array, Rows
 from .tabular import TabularRegressor
 
 
+@dataclass(eq=False, repr=False)
 class RandomForest(TabularRegressor):
     """The forest of Loftis et al., J. Phys. Chem. A 125, 435 (2021), section 2.6.
 
@@ -35,19 +37,11 @@ class RandomForest(TabularRegressor):
         The categories of each text column.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        criterion: str = "absolute_error",
-        features: Any = None,
-        random_state: int | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.criterion = criterion
-        self.features = features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_estimators: int = 100
+    criterion: str = "absolute_error"
+    features: Any = None
+    random_state: int | None = None
+    n_jobs: int | None = None
 
     def _fit(self, numbers: Array, codes: Rows, problem: Problem, context: Context) -> None:
         forest = RandomForestRegressor(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,15 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import check_random_state
 
 from .._engine import resolve_threads
-from ..errors import InputError, require
+from .._parameters import real, whole
+from ..errors import require
 from ..estimation.problem import Problem
 from ..running.context import Context
 from ..tables.columns import Array, Rows
 from .tabular import TabularRegressor
 
 
+@dataclass(eq=False, repr=False)
 class MLP(TabularRegressor):
     """The network of Loftis et al., J. Phys. Chem. A 125, 435 (2021), sections 2.2 and 2.5.
 
@@ -48,25 +50,14 @@ class MLP(TabularRegressor):
         The categories of each text column.
     """
 
-    def __init__(
-        self,
-        hidden_layers: Sequence[int] = (1024,) * 5,
-        dropout: float = 0.2,
-        epochs: int = 30,
-        batch_size: int = 32,
-        learning_rate: float = 1e-3,
-        features: Any = None,
-        random_state: int | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.hidden_layers = hidden_layers
-        self.dropout = dropout
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.features = features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    hidden_layers: Sequence[int] = (1024,) * 5
+    dropout: float = 0.2
+    epochs: int = 30
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    features: Any = None
+    random_state: int | None = None
+    n_jobs: int | None = None
 
     def _fit(self, numbers: Array, codes: Rows, problem: Problem, context: Context) -> None:
         self._check_settings()
@@ -117,12 +108,10 @@ class MLP(TabularRegressor):
         return np.hstack([numbers, *digits])
 
     def _check_settings(self) -> None:
-        if not isinstance(self.dropout, Real) or not 0 <= float(self.dropout) < 1:
-            raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout!r}.")
+        real("dropout", self.dropout, 0, 0.99)
         for name in ("hidden_layers", "epochs", "batch_size"):
-            value = getattr(self, name)
-            if not all(isinstance(n, Integral) and n > 0 for n in np.atleast_1d(value).tolist()):
-                raise InputError(f"{name} takes positive whole numbers, not {value!r}.")
+            for count in np.atleast_1d(getattr(self, name)).tolist():
+                whole(name, count, 1)
 
 
 def _layer(torch: Any, inputs: int, outputs: int, generator: Any) -> tuple[Any, Any]:

@@ -1,6 +1,6 @@
 """Whether new rows lie where the training rows did, and if not, why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..estimation.base import model_of
 from ..model import Model
-from ..model.graph import Expr, evaluate
-from ..model.inputs import Inputs, leaves_of, read_inputs
+from ..model.inputs import leaves_of, read_inputs
 from ..tables.columns import row_name
 
 # A row is isolated if its nearest training row is farther than this share of training rows' are.
@@ -48,7 +47,7 @@ class Domain:
         samples = read_inputs(X, self._features)
         if len(samples) < 2:
             raise InputError(f"A domain needs at least two training rows, not {len(samples)}.")
-        values = _values([*self._features, *self._descriptors], samples)
+        values = samples.evaluate([*self._features, *self._descriptors])
         self.ranges = pd.DataFrame(
             {"lowest": np.fmin.reduce(values, axis=1), "highest": np.fmax.reduce(values, axis=1)},
             [*(expr.name for expr in self._features), *map(str, self._descriptors)],
@@ -66,13 +65,13 @@ class Domain:
             its numbers. That is empty for a row inside.
         """
         samples, count = read_inputs(X, self._features), len(self._features)
-        reasons = _beyond(_values(self._features, samples), self.ranges.iloc[:count], "feature")
+        reasons = _beyond(samples.evaluate(self._features), self.ranges.iloc[:count], "feature")
         rest = np.flatnonzero(reasons == "")
-        descriptors = _values(self._descriptors, samples.take(rest))
+        descriptors = samples.take(rest).evaluate(self._descriptors)
         reasons[rest] = _beyond(descriptors, self.ranges.iloc[count:], "descriptor")
         rest = np.flatnonzero(reasons == "")
         if len(rest) and len(self._labels) > 1:
-            reasons[rest] = self._isolated(_values(self._features, samples.take(rest)))
+            reasons[rest] = self._isolated(samples.take(rest).evaluate(self._features))
         return pd.DataFrame({"outside": reasons != "", "why_outside": reasons}, samples.labels)
 
     def _isolated(self, features: NDArray[np.float64]) -> NDArray[np.object_]:
@@ -97,10 +96,6 @@ class Domain:
         training = self._training.T
         spread = training.std(axis=0)
         return np.asarray((features.T - training.mean(axis=0)) / np.where(spread > 0, spread, 1))
-
-
-def _values(exprs: Sequence[Expr], samples: Inputs) -> NDArray[np.float64]:
-    return evaluate(exprs, samples.columns, rows=len(samples))
 
 
 def _beyond(values: NDArray[np.float64], ranges: pd.DataFrame, kind: str) -> NDArray[np.object_]:

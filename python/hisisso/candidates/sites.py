@@ -82,8 +82,5 @@ def site_tables(features: pd.DataFrame, elements: pd.DataFrame) -> dict[str, pd.
         tables[site] = pd.DataFrame(own[decided].T, members.rename("element"), headers[decided])
         free &= ~decided
     if free.any():
-        message = (
-            f"No single site decides these columns, which are left out: {headers[free].tolist()}."
-        )
-        notify(message)
+        notify(f"No single site decides these columns, now left out: {headers[free].tolist()}.")
     return tables

@@ -35,6 +35,10 @@ def _name(*flags: str, help: str) -> Any:
     return Option(*flags, metavar="NAME", help=help)
 
 
+def _names(*flags: str, help: str) -> Any:
+    return Option(*flags, metavar="NAMES", help=f"{help} Commas and wildcards work: 'Z_A,r_*'.")
+
+
 def _count(*flags: str, help: str, least: int = 1) -> Any:
     return Option(*flags, metavar="N", min=least, help=help)
 
@@ -106,22 +110,11 @@ class ColumnOptions:
     ]
     features: Annotated[
         list[str] | None,
-        Option(
-            "--features",
-            "-f",
-            metavar="NAMES",
-            help="The columns to use, with commas and wildcards: 'Z_A,r_*'. "
-            "[default: every other column of numbers]",
-        ),
+        _names("--features", "-f", help="The columns to use. [default: all others of numbers]"),
     ] = None
     exclude: Annotated[
         list[str] | None,
-        Option(
-            "--exclude",
-            "-x",
-            metavar="NAMES",
-            help="Columns not to use, such as other properties; written like --features.",
-        ),
+        _names("--exclude", "-x", help="Leave out columns, such as other targets."),
     ] = None
     task: Annotated[
         str | None, _name(help="A column of groups that each get their own coefficients.")

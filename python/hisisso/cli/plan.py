@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -19,9 +19,7 @@ from .options import (
     flag_of,
 )
 from .resources import ResourceOptions
-
-if TYPE_CHECKING:
-    from ..sisso import Plan
+from .run import open_job
 
 
 @dataclass(frozen=True)
@@ -53,48 +51,29 @@ def plan(
     It takes the options of `fit` for a table, and those of `run` for a job. It writes nothing, and
     exits with 1 if the search would be refused.
     """
+    from .training import make_estimator, read_training
+
     on_cluster = resources.mpi or resources.dask
     limits = resources.limits() | ({"max_hours": math.inf} if on_cluster else {})
     if not columns.target and {".in", ".json"} & set(Path(source.name.lower()).suffixes):
         _refuse_table_options(columns, replace(search, search=None, n_jobs=None), file)
-        planned = _job_plan(source, search, overrides, limits)
+        kind = search.search or SearchKind.classic
+        job = open_job(source, overrides, kind, search.n_jobs, limits)
+        planned = job.estimator.plan(job.X, job.y)
     elif overrides:
         raise InputError("--set applies to a job's settings file, and not to a table.")
+    elif not columns.target:
+        raise InputError(f"Name the column of {source} to predict, with --target.")
+    elif search.method == Method.genetic:
+        raise InputError("Only SISSO has a plan. Bound a genetic search with --max-time.")
     else:
-        planned = _table_plan(source, columns, search, file, limits)
+        training = read_training(source, file, columns)
+        planned = make_estimator(search, training, limits).plan(training.X, training.y)
     terminal.show(str(planned))
     if on_cluster:
         terminal.show("The time is that of this machine alone, and the memory that of each worker.")
     if planned.refusal:
         raise Exit(1)
-
-
-def _job_plan(
-    path: Path, search: SearchOptions, overrides: list[str] | None, limits: dict[str, Any]
-) -> "Plan":
-    from .run import open_job
-
-    job = open_job(path, overrides, search.search or SearchKind.classic, search.n_jobs, limits)
-    planned: Plan = job.estimator.plan(job.X, job.y)
-    return planned
-
-
-def _table_plan(
-    path: Path,
-    columns: ColumnOptions,
-    search: SearchOptions,
-    file: FileOptions,
-    limits: dict[str, Any],
-) -> "Plan":
-    from .training import make_estimator, read_training
-
-    if not columns.target:
-        raise InputError(f"Name the column of {path} to predict, with --target.")
-    if search.method == Method.genetic:
-        raise InputError("Only SISSO has a plan. Bound a genetic search with --max-time.")
-    training = read_training(path, file, columns)
-    planned: Plan = make_estimator(search, training, limits).plan(training.X, training.y)
-    return planned
 
 
 def _refuse_table_options(*groups: Any) -> None:

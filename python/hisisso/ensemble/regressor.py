@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -33,6 +33,7 @@ _TOLERATED = 1.5
 _VOTES_PER_BLOCK = 4_000_000
 
 
+@dataclass(eq=False, repr=False)
 class EnsembleRegressor(RegressorMixin, Estimator):
     """Formulas fitted to resampled rows and features, which give predictions with intervals.
 
@@ -79,26 +80,15 @@ class EnsembleRegressor(RegressorMixin, Estimator):
         Where the training rows lie.
     """
 
-    def __init__(
-        self,
-        estimator: SymbolicRegressor | None = None,
-        n_members: int = 48,
-        *,
-        coverage: float = 0.9,
-        n_folds: int = 3,
-        drop_features: float = 0.15,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.n_members = n_members
-        self.coverage = coverage
-        self.n_folds = n_folds
-        self.drop_features = drop_features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    estimator: SymbolicRegressor | None = None
+    n_members: int = 48
+    _: KW_ONLY
+    coverage: float = 0.9
+    n_folds: int = 3
+    drop_features: float = 0.15
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def fit(
         self,

@@ -21,11 +21,11 @@ def as_learner(estimator: Any) -> Learner:
     return estimator if isinstance(estimator, Learner) else Foreign(estimator)
 
 
+@dataclass(eq=False, repr=False)
 class Foreign(Learner, BaseEstimator):
     """A scikit-learn estimator as a `Learner`. It fits the one that it holds, so clone it first."""
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
+    estimator: Any
 
     def supports(self) -> Support:
         ours, others = _parts(self.estimator)

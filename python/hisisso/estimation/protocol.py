@@ -38,7 +38,7 @@ class Learner(ABC):
         """Predict other samples of the problem that was fitted."""
 
     def choices(self) -> dict[Choice, Model]:
-        """The fitted formulas that held-out rows may choose between, the simplest first."""
+        """The fitted formulas that held-out rows may choose between, `model_` among them."""
         return {}
 
     def problem(

@@ -48,7 +48,8 @@ def scored_front(trees: "core.Population", arena: Arena, problem: Problem) -> li
             continue
     mean = np.average(problem.y, weights=problem.weights)
     models.append(Model((), (), mean, target=problem.target, unit=problem.unit))
-    scored = [entry for model in models if (entry := _score(model, problem))]
+    models = [m for m in models if np.isfinite(problem.on_candidates(m.expressions)).all()]
+    scored = [Scored(*each) for each in map(problem.scored, models) if np.isfinite(each[1])]
     floor = TIE * scored[-1].rmse
     scored.sort(key=lambda entry: (operators_in(entry.model), entry.rmse))
     front = scored[:1]
@@ -56,12 +57,6 @@ def scored_front(trees: "core.Population", arena: Arena, problem: Problem) -> li
         if max(entry.rmse, floor) < front[-1].rmse * (1 - TIE):
             front.append(entry)
     return front
-
-
-def _score(model: Model, problem: Problem) -> Scored | None:
-    scored = Scored(*problem.scored(model))
-    defined = np.isfinite(np.append(problem.on_candidates(model.expressions), scored.rmse)).all()
-    return scored if defined else None
 
 
 def choose(front: list[Scored], problem: Problem) -> Model:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import pandas as pd
@@ -40,6 +40,7 @@ class GeneticStats:
     seconds: float
 
 
+@dataclass(eq=False, repr=False)
 class GeneticRegressor(SymbolicRegressor):
     """Breeds formulas, and returns the front of error against size.
 
@@ -81,36 +82,20 @@ class GeneticRegressor(SymbolicRegressor):
     stats_ : GeneticStats
     """
 
-    def __init__(
-        self,
-        operators: str | Sequence[str] | None = None,
-        *,
-        population_size: int = 1000,
-        generations: int = 300,
-        max_depth: int = 12,
-        max_size: int | None = 30,
-        max_time: float | None = None,
-        breeding: Breeding | None = None,
-        features: Sequence[str] | None = None,
-        units: Literal["headers"] | Mapping[str, Any] | None = "headers",
-        target_unit: str | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.operators = operators
-        self.population_size = population_size
-        self.generations = generations
-        self.max_depth = max_depth
-        self.max_size = max_size
-        self.max_time = max_time
-        self.breeding = breeding
-        self.features = features
-        self.units = units
-        self.target_unit = target_unit
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    operators: str | Sequence[str] | None = None
+    _: KW_ONLY
+    population_size: int = 1000
+    generations: int = 300
+    max_depth: int = 12
+    max_size: int | None = 30
+    max_time: float | None = None
+    breeding: Breeding | None = None
+    features: Sequence[str] | None = None
+    units: Literal["headers"] | Mapping[str, Any] | None = "headers"
+    target_unit: str | None = None
+    random_state: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
     @classmethod
     def preset(cls, name: Literal["gp1", "gp2", "slack"], **overrides: Any) -> Self:

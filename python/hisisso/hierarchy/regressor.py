@@ -3,8 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from .. import _defaults
+from .._parameters import one_of, whole
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicRegressor, models_table
 from ..estimation.intake import Intake, Support
@@ -43,6 +43,7 @@ def default_stage() -> SISSORegressor:
     return SISSORegressor(_defaults.STAGE_DIMENSION, _defaults.STAGE_RUNG)
 
 
+@dataclass(eq=False, repr=False)
 class HierarchicalRegressor(SymbolicRegressor):
     """Hierarchical SISSO (Foppa et al., Phys. Rev. Lett. 129, 055301, 2022).
 
@@ -86,20 +87,12 @@ class HierarchicalRegressor(SymbolicRegressor):
     stats_ : HierarchyStats
     """
 
-    def __init__(
-        self,
-        estimator: SymbolicRegressor | Sequence[SymbolicRegressor] | None = None,
-        n_stages: int | Literal["auto"] = 2,
-        transfers: Sequence[Transfer] | None = None,
-        *,
-        random_state: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.n_stages = n_stages
-        self.transfers = transfers
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: SymbolicRegressor | Sequence[SymbolicRegressor] | None = None
+    n_stages: int | Literal["auto"] = 2
+    transfers: Sequence[Transfer] | None = None
+    _: KW_ONLY
+    random_state: int | None = None
+    verbose: bool = False
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """As in scikit-learn. Names such as ``estimator__rung`` reach the default stage too."""
@@ -289,19 +282,10 @@ class HierarchicalRegressor(SymbolicRegressor):
         return transfers
 
     def _check_depth(self, listed: int) -> None:
-        depth = self.n_stages
-        if depth == "auto":
-            return
-        if (
-            isinstance(depth, bool)
-            or not isinstance(depth, Integral)
-            or not 1 <= depth <= MAX_STAGES
-        ):
-            raise InputError(
-                f"n_stages must be 'auto' or a whole number from 1 to {MAX_STAGES}, not {depth!r}."
-            )
-        if listed > depth:
-            raise InputError(f"estimator lists {listed} stages, but n_stages is {depth}.")
+        if isinstance(self.n_stages, str):
+            one_of("n_stages", self.n_stages, ("auto",))
+        elif listed > whole("n_stages", self.n_stages, 1, MAX_STAGES):
+            raise InputError(f"estimator lists {listed} stages, but n_stages is {self.n_stages}.")
 
 
 def _check_agreement(first: Intake, later: Intake) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import InputError
 from ..units import Unit
 from . import terms
-from .graph import Expr, Record, flatten, unflatten, walk
+from .graph import Expr, walk
 from .heads import Heads
 from .inputs import Inputs, leaves_of, read_inputs
 
@@ -162,8 +162,11 @@ class Formula:
 
     def __reduce__(self) -> tuple[Callable[..., "Formula"], tuple[object, ...]]:
         settings = {key: getattr(self, key) for key in ("link", "target", "unit", "heads")}
-        numbers = self.coefficients, self.intercept
-        return _unpickle, (type(self), *flatten(self.descriptors), *numbers, settings)
+        return partial(type(self), **settings), (
+            self.descriptors,
+            self.coefficients,
+            self.intercept,
+        )
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -191,15 +194,3 @@ def _frozen(numbers: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[np
         raise InputError(f"The {name} must be finite.")
     array.flags.writeable = False
     return array
-
-
-def _unpickle(
-    kind: type[Formula],
-    records: list[Record],
-    positions: list[int],
-    coefficients: ArrayLike,
-    intercept: ArrayLike,
-    settings: dict[str, Any],
-) -> Formula:
-    nodes = unflatten(records)
-    return kind([nodes[index] for index in positions], coefficients, intercept, **settings)

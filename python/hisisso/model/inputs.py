@@ -1,16 +1,18 @@
 """The columns that a formula reads, taken from a table and checked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from numpy.typing import NDArray
 
+from .._engine import resolve_threads
 from ..errors import InputError
 from ..tables.columns import Array, Rows, as_columns
-from .graph import Expr, walk
+from .graph import Expr, evaluate, walk
 
+_ROWS_WORTH_THREADS = 20_000
 _POSITIONAL = re.compile(r"x(0|[1-9][0-9]*)")
 
 
@@ -22,8 +24,16 @@ class Inputs:
     labels: Any
     tasks: NDArray[Any] | None = None
 
+    @property
+    def threads(self) -> int:
+        return resolve_threads(None) if len(self) >= _ROWS_WORTH_THREADS else 1
+
     def __len__(self) -> int:
         return len(self.labels)
+
+    def evaluate(self, exprs: Sequence[Expr]) -> Array:
+        """One row of values for each expression."""
+        return evaluate(exprs, self.columns, self.threads, len(self))
 
     def take(self, rows: Rows | slice) -> Self:
         """Some rows, labelled by their positions here."""

@@ -13,7 +13,6 @@ from . import predict, storage
 from .exports import display, text, to_latex, to_python
 from .exports.notation import DIGITS
 from .formula import Formula
-from .graph import evaluate
 from .inputs import read_inputs
 
 if TYPE_CHECKING:
@@ -74,9 +73,7 @@ class Model(Formula):
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The descriptors' values, of shape (rows, dimension), with NaN where undefined."""
-        inputs = read_inputs(X, self.leaves)
-        threads = predict.threads_for(inputs)
-        return evaluate(self.descriptors, inputs.columns, threads, len(inputs)).T
+        return read_inputs(X, self.leaves).evaluate(self.descriptors).T
 
     def gradient(self, X: Any) -> pd.DataFrame:
         """The exact derivative of the prediction by each column, on each row of X.

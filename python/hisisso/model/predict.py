@@ -7,20 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._engine import resolve_threads
 from ..errors import InputError, UndefinedWarning, notify, suggest
 from ..tables.columns import row_name
 from .formula import Formula
-from .graph import Expr, Program, evaluate, walk
+from .graph import Expr, Program, walk
 from .inputs import Inputs
 
-_ROWS_WORTH_THREADS = 20_000
 _ROWS_NAMED = 5
 _VALUES_PER_BLOCK = 4_000_000
-
-
-def threads_for(samples: Inputs) -> int:
-    return resolve_threads(None) if len(samples) >= _ROWS_WORTH_THREADS else 1
 
 
 def predict(model: Formula, samples: Inputs) -> NDArray[Any]:
@@ -45,7 +39,7 @@ def scores(model: Formula, samples: Inputs) -> tuple[NDArray[np.float64], NDArra
     values = np.full((_outputs(model), len(samples)), np.nan)
     undefined = np.zeros(len(samples), dtype=bool)
     for rows, part, formulas in _by_task(model, samples):
-        found = evaluate(list(formulas.values()), part.columns, threads_for(part), len(part))
+        found = part.evaluate(list(formulas.values()))
         for output, row in zip(formulas, found, strict=True):
             values[output, rows] = row
         undefined[rows] = np.isnan(found).any(axis=0)
@@ -60,9 +54,7 @@ def gradient(model: Formula, samples: Inputs) -> NDArray[np.float64]:
         for output, formula in formulas.items():
             program = Program([formula])
             by = [program.column_position[name] for name in names]
-            slopes[output][:, rows] = program.gradient(
-                part.columns, len(part), by, threads_for(part)
-            )
+            slopes[output][:, rows] = program.gradient(part.columns, len(part), by, part.threads)
     return np.where(np.isnan(scores(model, samples)[0])[:, None], np.nan, slopes)
 
 

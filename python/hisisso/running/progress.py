@@ -5,6 +5,8 @@ import threading
 import time
 from typing import Self
 
+from tqdm import tqdm
+
 _BAR = "{desc} {percentage:3.0f}% |{bar:24}| {elapsed} spent, {remaining} left"
 _LINE = "{desc} {percentage:3.0f}%, {elapsed} spent, {remaining} left"
 # A log gets its first line after this long, and later ones after a tenth of the time spent.
@@ -30,7 +32,7 @@ class Progress:
 
     def reveal(self) -> None:
         with self._lock:
-            if not self._root._display:
+            if self._root._display is None:
                 is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
                 self._root._display = _Bar() if is_watched else _Log()
 
@@ -44,7 +46,7 @@ class Progress:
                 gain, part = gain * part._weight, part._parent
                 label = part._label + part.caption if part.caption else label
             part._done += gain
-            if part._display:
+            if part._display is not None:
                 part._display.show(min(part._done, 0.9999), label)
 
     def close(self) -> None:
@@ -52,18 +54,13 @@ class Progress:
             self._display.close()
 
 
-class _Bar:
+class _Bar(tqdm):
     def __init__(self) -> None:
-        from tqdm import tqdm
-
-        self._bar = tqdm(total=1.0, bar_format=_BAR, leave=False, smoothing=0, miniters=0)
+        super().__init__(total=1.0, bar_format=_BAR, leave=False, smoothing=0, miniters=0)
 
     def show(self, share: float, label: str) -> None:
-        self._bar.set_description_str(label, refresh=False)
-        self._bar.update(max(0.0, share - self._bar.n))
-
-    def close(self) -> None:
-        self._bar.close()
+        self.set_description_str(label, refresh=False)
+        self.update(share - self.n)
 
 
 class _Log:
@@ -73,8 +70,6 @@ class _Log:
     def show(self, share: float, label: str) -> None:
         if (spent := time.monotonic() - self._started) < self._due:
             return
-        from tqdm import tqdm
-
         self._due = spent + max(LOG_SECONDS, spent / 10)
         line = tqdm.format_meter(share, 1.0, spent, prefix=label, bar_format=_LINE)
         print(line, file=sys.stderr, flush=True)

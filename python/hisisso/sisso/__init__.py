@@ -6,11 +6,4 @@ from .planning.planner import Plan
 from .regressor import SISSORegressor
 from .search import SearchStats
 
-__all__ = [
-    "Plan",
-    "Ranking",
-    "Rules",
-    "SISSOClassifier",
-    "SISSORegressor",
-    "SearchStats",
-]
+__all__ = ["Plan", "Ranking", "Rules", "SISSOClassifier", "SISSORegressor", "SearchStats"]

@@ -1,21 +1,19 @@
 """The SISSO classifier."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from .. import _defaults
 from .._parameters import real
 from ..errors import InputError
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
-from ..running.resources import Resources
 from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
-from .options import Ranking, Rules
+from .options import Ranking
 from .refined import refined_separation
 from .search import Objective, Search
 from .separation import TAME, Separation
@@ -24,6 +22,7 @@ from .settings import Settings, read_settings
 MAX_CLASSES = 30
 
 
+@dataclass(eq=False, repr=False)
 class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     """Finds a few descriptors in which classes lie apart, and linear boundaries between them.
 
@@ -53,42 +52,9 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     stats_ : SearchStats
     """
 
-    def __init__(
-        self,
-        dimension: int = 2,
-        rung: int = _defaults.RUNG,
-        *,
-        max_complexity: int | None = None,
-        operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
-        n_select: Literal["auto"] | int | Sequence[int] = "auto",
-        n_residuals: int = _defaults.N_RESIDUALS,
-        search: Literal["refined", "classic"] = "refined",
-        margin: float = 0.0,
-        features: Sequence[str] | None = None,
-        units: Literal["headers"] | Mapping[str, Any] | None = "headers",
-        task: str | None = None,
-        ranking: Ranking | None = None,
-        rules: Rules | None = None,
-        resources: Resources | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.dimension = dimension
-        self.rung = rung
-        self.max_complexity = max_complexity
-        self.operators = operators
-        self.n_select = n_select
-        self.n_residuals = n_residuals
-        self.search = search
-        self.margin = margin
-        self.features = features
-        self.units = units
-        self.task = task
-        self.ranking = ranking
-        self.rules = rules
-        self.resources = resources
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    dimension: int = 2
+    _: KW_ONLY
+    margin: float = 0.0
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The score of each class; for two classes, the second's less the first's.

@@ -1,9 +1,11 @@
 """What the SISSO regressor and classifier share: the course of a fit, and its plan."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
 
+from .. import _defaults
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicEstimator
 from ..estimation.problem import Problem
@@ -11,6 +13,7 @@ from ..model import Model
 from ..running.context import Context
 from ..running.pool import Choice
 from ..running.resources import Resources
+from .options import Ranking, Rules
 from .planning.planner import Plan, Planner
 from .search import Objective, Search, Subset
 from .settings import Settings
@@ -18,10 +21,24 @@ from .settings import Settings
 Dimensions = Iterator[list[Subset]]
 
 
+@dataclass(eq=False, repr=False)
 class SISSOEstimator(SymbolicEstimator):
-    resources: Resources | None
-    n_jobs: int | None
-    verbose: bool
+    dimension: int = _defaults.DIMENSION
+    rung: int = _defaults.RUNG
+    _: KW_ONLY
+    max_complexity: int | None = None
+    operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None
+    n_select: Literal["auto"] | int | Sequence[int] = "auto"
+    n_residuals: int = _defaults.N_RESIDUALS
+    search: Literal["refined", "classic"] = "refined"
+    features: Sequence[str] | None = None
+    units: Literal["headers"] | Mapping[str, Any] | None = "headers"
+    task: str | None = None
+    ranking: Ranking | None = None
+    rules: Rules | None = None
+    resources: Resources | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
     @abstractmethod
     def settings(self, problem: Problem) -> Settings:

@@ -134,7 +134,8 @@ class LeastSquares:
         rows = slice(None) if heads else 0
         offsets = fit.intercepts
         if self.is_exact(subset):
-            offsets = np.where(np.abs(offsets) > ZERO_OFFSET * self._typical(), offsets, 0.0)
+            typical = np.bincount(self._tasks, np.abs(self._y)) / np.bincount(self._tasks).clip(1)
+            offsets = np.where(np.abs(offsets) > ZERO_OFFSET * typical, offsets, 0.0)
         model = Model(
             [self.search.expression(recipe) for recipe in subset.terms.values()],
             fit.coefficients[rows] * self.scale,
@@ -153,11 +154,6 @@ class LeastSquares:
             errors = [rms(self.fit(subset.terms).residuals, self._shares) for subset in subsets]
             table.insert(4, "log_rmse", self.scale * np.array(errors))
         return table
-
-    def _typical(self) -> NDArray[np.float64]:
-        """The target's mean size in each task."""
-        totals = np.bincount(self._tasks, np.abs(self._y))
-        return np.asarray(totals / np.bincount(self._tasks).clip(1))
 
     def _misses(self, subset: Subset) -> NDArray[np.float64]:
         """Each row's absolute error, in the target's unit."""

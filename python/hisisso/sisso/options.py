@@ -1,7 +1,7 @@
 """The rarely used settings of a SISSO search, in two groups."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from .._parameters import flag, one_of, real, whole
@@ -40,12 +40,7 @@ class Rules:
         real("max_magnitude", self.max_magnitude, real("min_magnitude", self.min_magnitude))
         if self.max_leaves is not None:
             whole("max_leaves", self.max_leaves, 1)
-        for name in (
-            "functions_take_units",
-            "ban_nesting",
-            "positive_roots",
-            "build_on_out_of_bounds",
-        ):
+        for name in (field.name for field in fields(self) if field.type is bool):
             flag(name, getattr(self, name))
 
 

@@ -1,26 +1,24 @@
 """The SISSO regressor."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from .. import _defaults
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
-from ..running.resources import Resources
 from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
 from .least_squares import LeastSquares
-from .options import Ranking, Rules
 from .refined import refined_search
 from .search import Objective, Search
 from .settings import Settings, read_settings
 from .space import task_codes
 
 
+@dataclass(eq=False, repr=False)
 class SISSORegressor(SymbolicRegressor, SISSOEstimator):
     """Finds y = c0 + c1*d1 + ... + cD*dD, with descriptors d built from the columns of X.
 
@@ -78,46 +76,10 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         Expressions screened, subsets tried and seconds per stage.
     """
 
-    def __init__(
-        self,
-        dimension: int = _defaults.DIMENSION,
-        rung: int = _defaults.RUNG,
-        *,
-        max_complexity: int | None = None,
-        operators: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
-        n_select: Literal["auto"] | int | Sequence[int] = "auto",
-        n_residuals: int = _defaults.N_RESIDUALS,
-        search: Literal["refined", "classic"] = "refined",
-        link: Literal["identity", "log"] = "identity",
-        fit_intercept: bool = True,
-        features: Sequence[str] | None = None,
-        units: Literal["headers"] | Mapping[str, Any] | None = "headers",
-        target_unit: str | None = None,
-        task: str | None = None,
-        ranking: Ranking | None = None,
-        rules: Rules | None = None,
-        resources: Resources | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.dimension = dimension
-        self.rung = rung
-        self.max_complexity = max_complexity
-        self.operators = operators
-        self.n_select = n_select
-        self.n_residuals = n_residuals
-        self.search = search
-        self.link = link
-        self.fit_intercept = fit_intercept
-        self.features = features
-        self.units = units
-        self.target_unit = target_unit
-        self.task = task
-        self.ranking = ranking
-        self.rules = rules
-        self.resources = resources
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _: KW_ONLY
+    link: Literal["identity", "log"] = "identity"
+    fit_intercept: bool = True
+    target_unit: str | None = None
 
     def supports(self) -> Support:
         return Support(several_targets=True)

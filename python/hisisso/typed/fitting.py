@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
+from ..estimation.problem import Problem
 from ..model.graph import Expr, Program, walk
-
-Array = NDArray[np.float64]
+from ..tables.columns import Array
 
 _TOLERANCE = 1e-14
 _STEPS_PER_CONSTANT = 200
@@ -38,7 +38,7 @@ def fit_constants(
     magnitudes do not matter. They begin at the start and at its negative, because an exponent of
     the wrong sign can run off to a false minimum.
     """
-    errors = _Errors(formula, constants, columns, y, weights)
+    errors = _Errors(formula, constants, problem)
     start = np.array([leaf.value for leaf in constants])
     linear = _jointly_linear(formula, constants)
     if linear.all():
@@ -55,18 +55,11 @@ def fit_constants(
 class _Errors:
     """Weighted residuals, in units of the target's size, and their exact derivatives."""
 
-    def __init__(
-        self,
-        formula: Expr,
-        constants: Sequence[Expr],
-        columns: Mapping[str, Array],
-        y: Array,
-        weights: Array | None,
-    ) -> None:
-        self.program, self.columns, self.y = Program([formula]), columns, y
+    def __init__(self, formula: Expr, constants: Sequence[Expr], problem: Problem) -> None:
+        self.program, self.y = Program([formula]), problem.y
+        self.columns = problem.columns(self.program.column_position)
         self.positions = [self.program.position[leaf] for leaf in constants]
-        shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
-        self.scale: Array = np.sqrt(shares) / (np.abs(y).max() or 1.0)
+        self.scale: Array = np.sqrt(problem.shares) / np.abs(problem.y).max()
 
     def residuals(self, values: Array) -> Array:
         self.program.values[self.positions] = values

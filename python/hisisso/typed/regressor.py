@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
@@ -18,6 +18,7 @@ from .fitting import fit_constants
 from .parser import parse
 
 
+@dataclass(eq=False, repr=False)
 class FormulaRegressor(SymbolicRegressor):
     """A known formula, with its constants fitted by least squares.
 
@@ -47,18 +48,11 @@ class FormulaRegressor(SymbolicRegressor):
     stats_ : FormulaStats
     """
 
-    def __init__(
-        self,
-        formula: str,
-        constants: Mapping[str, float] | Sequence[str] | None = None,
-        *,
-        units: Any = "headers",
-        target_unit: Any = None,
-    ) -> None:
-        self.formula = formula
-        self.constants = constants
-        self.units = units
-        self.target_unit = target_unit
+    formula: str
+    constants: Mapping[str, float] | Sequence[str] | None = None
+    _: KW_ONLY
+    units: Any = "headers"
+    target_unit: Any = None
 
     def supports(self) -> Support:
         return Support(threads=False, needs_every_feature=True)
@@ -77,12 +71,10 @@ class FormulaRegressor(SymbolicRegressor):
         formula = _read(self.formula, starts, problem.table, primaries)
         if len(problem.y) < len(starts):
             raise InputError(f"{len(starts)} constants cannot be fitted to {len(problem.y)} rows.")
-        columns = problem.columns(columns_of([formula]))
-        _check_defined(formula, columns, problem)
-        fit = fit_constants(formula, list(starts.values()), columns, problem.y, problem.weights)
+        _check_defined(formula, problem)
+        fit = fit_constants(formula, list(starts.values()), problem)
         if not fit.converged:
-            notice = "The fit of the constants did not converge. Try other starting values."
-            notify(notice)
+            notify("The fit of the constants did not converge. Try other starting values.")
         self.constants_ = dict(zip(starts, fit.values.tolist(), strict=True))
         fitted = {starts[name]: constant(x, name=name) for name, x in self.constants_.items()}
         result = substitute([formula], fitted)
@@ -141,8 +133,8 @@ def _starting_constants(constants: Any) -> dict[str, Expr]:
     return {name: constant(float(value), name=name) for name, value in starts.items()}
 
 
-def _check_defined(formula: Expr, columns: Mapping[str, Any], problem: Problem) -> None:
-    reasons = Model([formula], [1.0]).why_undefined(columns)
+def _check_defined(formula: Expr, problem: Problem) -> None:
+    reasons = Model([formula], [1.0]).why_undefined(problem.columns(columns_of([formula])))
     if len(reasons):
         has_constants = any(expr.name and expr.op == "constant" for expr in walk([formula]))
         raise InputError(

@@ -167,9 +167,10 @@ def _without_target(table: Columns, y: Any) -> tuple[Columns, Columns]:
 
 
 def _run(entrants: list[Entrant], folds: list[Fold], pool: Pool) -> Comparison:
-    pool.run([fit for entrant in entrants for fit in entrant.inner_fits(folds)])
+    variants = (each for e in entrants for each in zip(*map(e.inner_fits, folds), strict=True))
+    pool.run([fit for variant in variants for fits in variant for fit in fits])
     chosen = {e: {fold: e.select(fold, pool.outcomes) for fold in folds} for e in entrants}
-    pool.run([e.final_fit(fold, chosen[e][fold]) for e in entrants for fold in folds])
+    pool.run([e.final_fit(fold, chosen[e][fold][1]) for e in entrants for fold in folds])
     return Comparison(tuple(e.result(chosen[e], pool.outcomes) for e in entrants))
 
 
@@ -196,7 +197,7 @@ def _folds(problems: list[Problem], cv: Any, inner_cv: Any, seed: int | None) ->
         if inner_cv is not None:
             inner = splits(whole.take(train), inner_cv, seed, "inner_cv", at_most=True)
         label = cv.parts[number - 1] if isinstance(cv, ExtrapolationSplit) else number
-        folds.append(Fold(number, label, train, test, [(train[a], train[b]) for a, b in inner]))
+        folds.append(Fold(number, label, (train, test), [(train[a], train[b]) for a, b in inner]))
     return folds
 
 

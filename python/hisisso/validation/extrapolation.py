@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from ..errors import InputError, suggest
+from .._parameters import one_of
+from ..errors import InputError
 from ..tables.columns import Rows, as_numbers
 
 PARTS = ("top", "bottom", "middle", "ends")
@@ -29,10 +30,7 @@ class ExtrapolationSplit(BaseCrossValidator):
         self.part = part
         self.fraction = fraction
         for name in self.parts or [part]:
-            if name not in PARTS:
-                raise InputError(
-                    f"part must be one of {PARTS}, not {name!r}.{suggest(name, PARTS)}"
-                )
+            one_of("part", name, PARTS)
         if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
             raise InputError(f"fraction must lie between 0 and 1, not {fraction!r}.")
 

@@ -1,12 +1,13 @@
 """The fits that one estimator needs on given splits, and the result that they add up to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..estimation.folds import Split
 from ..running.pool import Outcome
 from ..tables.columns import Rows
 from .entrants import Variant
@@ -14,6 +15,7 @@ from .results import Validation, scores_of
 from .trials import Contender, Trial, contenders, winner
 
 Outcomes = Mapping[str, Outcome]
+Selection = tuple[list[Contender], Contender | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +24,8 @@ class Fold:
 
     number: int
     label: int | str
-    train: Rows
-    test: Rows
-    inner: Sequence[tuple[Rows, Rows]]
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """What the inner folds of one training set tried and chose."""
-
-    options: Sequence[Contender] = ()
-    chosen: Contender | None = None
+    split: Split
+    inner: Sequence[Split]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,70 +37,51 @@ class Entrant:
     variants: Sequence[Variant]
     header: str
 
-    def inner_fits(self, folds: Sequence[Fold]) -> list[Trial]:
-        """Every variant on every inner split."""
+    def inner_fits(self, fold: Fold) -> list[list[Trial]]:
+        """For each variant, its fit on every inner split."""
         return [
-            Trial(
-                self._inner_name(fold, index, inner),
-                f"inner fold {inner + 1} of fold {fold.label} of {self.name!r}",
-                variant.learner,
-                variant.problem,
-                train,
-                test,
-            )
-            for index, variant in enumerate(self.variants)
-            for fold in folds
-            for inner, (train, test) in enumerate(fold.inner)
+            [
+                self._trial(fold, variant, split, f"-setting-{index}-inner-{inner}")
+                for inner, split in enumerate(fold.inner, 1)
+            ]
+            for index, variant in enumerate(self.variants, 1)
         ]
 
     def select(self, fold: Fold, outcomes: Outcomes) -> Selection:
-        """The choice for one outer fold, once its inner fits are done."""
+        """What the inner folds tried and chose, once their fits are done."""
         if not fold.inner:
-            return Selection()
+            return [], None
         held_out = self.variants[0].problem.take(np.concatenate([b for _, b in fold.inner]))
-        by_variant = [
-            [outcomes[self._inner_name(fold, index, inner)] for inner in range(len(fold.inner))]
-            for index in range(len(self.variants))
-        ]
-        tried = contenders(by_variant, held_out)
-        return Selection(tried, winner(tried, held_out))
+        done = [[outcomes[fit.name] for fit in fits] for fits in self.inner_fits(fold)]
+        tried = contenders(done, held_out)
+        return tried, winner(tried, held_out)
 
-    def final_fit(self, fold: Fold, selection: Selection) -> Trial:
+    def final_fit(self, fold: Fold, chosen: Contender | None) -> Trial:
         """The chosen variant on all of the fold's training rows."""
-        index = selection.chosen.variant if selection.chosen else 0
-        return Trial(
-            self._name(fold),
-            f"fold {fold.label} of {self.name!r}",
-            self.variants[index].learner,
-            self.variants[index].problem,
-            fold.train,
-            fold.test,
-            final=True,
-            choice=selection.chosen.choice if selection.chosen else None,
-        )
+        trial = self._trial(fold, self.variants[chosen.variant if chosen else 0], fold.split)
+        return replace(trial, final=True, choice=chosen.choice if chosen else None)
 
     def result(self, selections: Mapping[Fold, Selection], outcomes: Outcomes) -> Validation:
         """The tables of a finished validation."""
-        done = {fold: outcomes[self._name(fold)] for fold in selections}
-        test = [self._rows(fold, fold.test, outcome.test[0]) for fold, outcome in done.items()]
-        train = [self._rows(fold, fold.train, outcome.train) for fold, outcome in done.items()]
-        folds = [
-            self._fold_record(selections[fold], outcome, *rows)
-            for (fold, outcome), *rows in zip(done.items(), train, test, strict=True)
-        ]
-        tried = [
-            {"fold": fold.label, **self._option_record(option), "chosen": option is each.chosen}
-            for fold, each in selections.items()
-            for option in each.options
-        ]
-        return Validation(
-            name=self.name,
-            header=self.header,
-            predictions=pd.concat(test).sort_values("row", kind="stable"),
-            training=pd.concat(train),
-            folds=pd.DataFrame(folds, pd.Index([fold.label for fold in done], name="fold")),
-            selection=pd.DataFrame(tried),
-        )
+        train, test, folds, options = [], [], [], []
+        for fold, (tried, chosen) in selections.items():
+            outcome = outcomes[self.final_fit(fold, chosen).name]
+            train.append(self._rows(fold, fold.split[0], outcome.train))
+            test.append(self._rows(fold, fold.split[1], outcome.test[0]))
+            folds.append(self._record(chosen, outcome, train[-1], test[-1]))
+            options += [
+                {"fold": fold.label, **self._option_record(each), "chosen": each is chosen}
+                for each in tried
+            ]
+        labels = pd.Index([fold.label for fold in selections], name="fold")
+        predictions = pd.concat(test).sort_values("row", kind="stable")
+        tables = pd.concat(train), pd.DataFrame(folds, labels), pd.DataFrame(options)
+        return Validation(self.name, self.header, predictions, *tables)
+
+    def _trial(self, fold: Fold, variant: Variant, split: Split, inner: str = "") -> Trial:
+        name = f"estimator-{self.number}-fold-{fold.number}{inner}"
+        description = f"{'an inner fold of ' * bool(inner)}fold {fold.label} of {self.name!r}"
+        return Trial(name, description, variant.learner, variant.problem, *split)
 
     def _rows(self, fold: Fold, rows: Rows, predicted: Any) -> pd.DataFrame:
         problem = self.variants[0].problem
@@ -116,30 +90,18 @@ class Entrant:
         weights = {} if problem.weights is None else {"weight": problem.weights[rows]}
         return pd.DataFrame({**columns, "error": predicted - actual, **weights}, labels)
 
-    def _fold_record(
-        self, selection: Selection, outcome: Outcome, train: pd.DataFrame, test: pd.DataFrame
+    def _record(
+        self, chosen: Contender | None, outcome: Outcome, train: pd.DataFrame, test: pd.DataFrame
     ) -> dict[str, Any]:
-        chosen = selection.chosen
-        record = {
-            **self.variants[chosen.variant if chosen else 0].params,
-            **dict(outcome.choices[0]),
-        }
+        record = self.variants[chosen.variant if chosen else 0].params | dict(outcome.choices[0])
         record |= scores_of(train).named("train")
-        if chosen:
-            record |= chosen.scores.named("validation")
-        record |= scores_of(test).named("test")
-        record |= {"test_rows": len(test), "undefined": scores_of(test).undefined}
+        record |= chosen.scores.named("validation") if chosen else {}
+        scores = scores_of(test)
+        record |= scores.named("test") | {"test_rows": len(test), "undefined": scores.undefined}
         if model := outcome.model:
             record |= {"size": model.size, "formula": model.formula, "model": model}
         return record
 
     def _option_record(self, option: Contender) -> dict[str, Any]:
-        settings = {**self.variants[option.variant].params, **dict(option.choice)}
-        scored = option.scores.named("validation")
-        return {**settings, **scored, "undefined": option.scores.undefined}
-
-    def _name(self, fold: Fold) -> str:
-        return f"estimator-{self.number}-fold-{fold.number}"
-
-    def _inner_name(self, fold: Fold, variant: int, inner: int) -> str:
-        return f"{self._name(fold)}-setting-{variant + 1}-inner-{inner + 1}"
+        settings = self.variants[option.variant].params | dict(option.choice)
+        return settings | option.scores.named("validation") | {"undefined": option.scores.undefined}

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import clone
 
-from ..estimation.base import SymbolicEstimator
 from ..estimation.problem import Problem
-from ..estimation.protocol import Learner
 from ..estimation.rounding import TIE
 from ..estimation.scores import Scores
 from ..running.context import Context
@@ -36,15 +34,11 @@ class Trial(Task):
             return Outcome(((),), learner.predict_problem(test)[None], fitted)
         if not self.final:
             return Outcome(tuple(models), np.array(list(map(test.predictions, models.values()))))
-        choice = self._own(learner) if self.choice is None else nearest(self.choice, tuple(models))
-        model = models[choice]
+        own = max(models, key=lambda choice: (models[choice] == learner.model_, choice))
+        model = models[
+            choice := nearest(own if self.choice is None else self.choice, tuple(models))
+        ]
         return Outcome((choice,), test.predictions(model)[None], train.predictions(model), model)
-
-    @staticmethod
-    def _own(learner: Learner) -> Choice:
-        own = learner.model_ if isinstance(learner, SymbolicEstimator) else None
-        models = learner.choices()
-        return max(models, key=lambda choice: (models[choice] == own, choice))
 
 
 def nearest(choice: Choice, offered: tuple[Choice, ...]) -> Choice:

@@ -1,0 +1,30 @@
+from . import baselines as baselines
+from . import candidates as candidates
+from . import datasets as datasets
+from . import jobs as jobs
+from . import plots as plots
+from . import validation as validation
+from .candidates.domain import Domain as Domain
+from .ensemble import EnsembleRegressor as EnsembleRegressor
+from .errors import HisissoWarning as HisissoWarning
+from .errors import InputError as InputError
+from .errors import UndefinedWarning as UndefinedWarning
+from .genetic import Breeding as Breeding
+from .genetic import GeneticRegressor as GeneticRegressor
+from .hierarchy import HierarchicalRegressor as HierarchicalRegressor
+from .hierarchy import Transfer as Transfer
+from .importance import key_parameters as key_parameters
+from .model import Model as Model
+from .model import load as load
+from .running.resources import Resources as Resources
+from .sisso import Plan as Plan
+from .sisso import Ranking as Ranking
+from .sisso import Rules as Rules
+from .sisso import SISSOClassifier as SISSOClassifier
+from .sisso import SISSORegressor as SISSORegressor
+from .tables import read_table as read_table
+from .tables import write_table as write_table
+from .typed import FormulaRegressor as FormulaRegressor
+from .units import Unit as Unit
+
+__version__: str

@@ -1,6 +1,6 @@
 """Least-squares values for the constants of a formula."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,13 +24,7 @@ class Constants:
     converged: bool = True
 
 
-def fit_constants(
-    formula: Expr,
-    constants: Sequence[Expr],
-    columns: Mapping[str, Array],
-    y: Array,
-    weights: Array | None,
-) -> Constants:
+def fit_constants(formula: Expr, constants: Sequence[Expr], problem: Problem) -> Constants:
     """Constants `constants`, starting from their values, at which `formula` must be defined.
 
     The best of up to three searches wins. One moves all constants from the start. The others, by

@@ -13,8 +13,8 @@ LAYERS = [
     "_defaults _engine _files _labels _parameters errors units tables datasets",
     "model",
     "estimation running",
-    "sisso hierarchy genetic typed",
-    "validation ensemble candidates jobs baselines importance",
+    "sisso hierarchy genetic growth typed",
+    "auto validation ensemble candidates jobs baselines importance",
     "cli plots __init__ __main__",
 ]
 LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}

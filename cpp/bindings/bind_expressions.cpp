@@ -1,5 +1,5 @@
-#include "bindings/common.hpp"
-#include "expressions/program.hpp"
+#include "bindings/programs.hpp"
+#include "expressions/intervals.hpp"
 
 namespace hisisso::bindings {
 namespace {
@@ -12,14 +12,7 @@ template <auto Run>
 Array<double> run_program(const Array<int>& ops, const Array<int>& left, const Array<int>& right,
                           const Array<double>& values, const std::vector<Array<double>>& columns,
                           Index rows, const std::vector<int>& outputs, int threads) {
-  const Index steps = ops.size();
-  require(left.size() == steps && right.size() == steps && values.size() == steps,
-          "the program's arrays differ in length");
-  Program program{{}, {}, rows};
-  for (Index i = 0; i < steps; ++i) {
-    program.steps.push_back(
-        {checked_op(ops.data()[i]), left.data()[i], right.data()[i], values.data()[i]});
-  }
+  Program program{steps_of(ops, left, right, values), {}, rows};
   for (const auto& column : columns) {
     require(column.size() == rows, "the columns differ in length");
     program.columns.push_back(column.data());
@@ -50,6 +43,20 @@ void bind_expressions(py::module_& module) {
       .def_property_readonly("power", [](O o) { return std::pair(o.numerator, o.denominator); })
       .def_property_readonly("domain", [](O o) { return kDomains[int(o.domain)]; });
   module.def("operators", [] { return kOperators; });
+  py::class_<Claim>(module, "Claim")
+      .def(py::init([](const Array<double>& ranges, double low, double high) {
+        require(ranges.ndim() == 2 && ranges.shape(1) == 2, "expected rows of (low, high)");
+        Claim claim{{}, {low, high}};
+        for (Index i = 0; i < ranges.shape(0); ++i)
+          claim.ranges.push_back({ranges.at(i, 0), ranges.at(i, 1)});
+        return claim;
+      }));
+  module.def("proves", [](const Array<int>& ops, const Array<int>& left, const Array<int>& right,
+                          const Array<double>& values, const Claim& claim, int boxes) {
+    const std::vector<Step> steps = steps_of(ops, left, right, values);
+    check_steps(steps, std::ssize(claim.ranges));
+    return proves(steps, claim, boxes);
+  });
   define_runner<evaluate>(module, "evaluate");
   define_runner<differentiate>(module, "gradient");
 }

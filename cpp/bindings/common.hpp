@@ -84,5 +84,6 @@ void bind_expansion(py::module_& module);
 void bind_search(py::module_& module);
 void bind_classes(py::module_& module);
 void bind_genetic(py::module_& module);
+void bind_growth(py::module_& module);
 
 }  // namespace hisisso::bindings

@@ -10,4 +10,5 @@ DEFINE_MODULE(HISISSO_MODULE, module) {
   bind_search(module);
   bind_classes(module);
   bind_genetic(module);
+  bind_growth(module);
 }

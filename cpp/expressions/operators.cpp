@@ -33,10 +33,24 @@ Pack<T> wave(Pack<T> a) {
   }
 }
 
+// exp(b ln a) is many times faster than pow, and nearly as exact while b ln a is small.
 template <class T>
 Pack<T> power(Pack<T> a, Pack<T> b) {
+  using P = Pack<T>;
+  const P zero = T(0), exponent = b * P(packet::plog(a.raw));
+  const P small = (abs(exponent) < T(10)) & (P(std::numeric_limits<T>::min()) < a);
+  const P vanishes = (abs(a) <= zero) & (zero < b), settled = small | vanishes;
+  const P quick = select(vanishes, zero * b, P(packet::pexp(exponent.raw)));
+  if (!any(select(settled, zero, zero <= zero))) return quick;
   // pow(NaN, 0) and pow(1, NaN) are 1; the zero terms carry the NaN through.
-  return lane_by_lane(a, b, [](T x, T y) { return std::pow(x, y) + 0 * x + 0 * y; });
+  const auto exact = [](T x, T y) { return std::pow(x, y) + 0 * x + 0 * y; };
+  return select(settled, quick, lane_by_lane(a, b, exact));
+}
+
+template <class T>
+Pack<T> power_slope(Pack<T> a, Pack<T> b, Pack<T> value) {
+  const Pack<T> at_zero = abs(a) <= T(0), slope = b * value / a;
+  return any(at_zero) ? select(at_zero, b * power(a, b - T(1)), slope) : slope;
 }
 
 template <class T>
@@ -91,9 +105,11 @@ void with_rule(Op op, Unary&& unary, Binary&& binary) {
                                   [=](P a, P, P v) { return -2 * kPi * a * v * v; });
     case Op::LogAbs: return unary([](P a, P) { return P(packet::plog(abs(a).raw)); },
                                   [=](P a, P, P) { return kOne / a; });
+    case Op::Tanh: return unary([](P a, P) { return mul_add(a, T(0), P(packet::ptanh(a.raw))); },
+                                [=](P, P, P v) { return kOne - v * v; });
     case Op::Neg: return unary([](P a, P) { return -a; }, [](P, P, P) { return P(T(-1)); });
     case Op::Pow: return binary([](P a, P b) { return power(a, b); },
-                                [=](P a, P b, P) { return b * power(a, b - kOne); },
+                                [](P a, P b, P v) { return power_slope(a, b, v); },
                                 [](P a, P, P v) {
                                   return select(abs(a) <= T(0), P(T(0)), v * P(packet::plog(a.raw)));
                                 });
@@ -121,6 +137,13 @@ void apply(Op op, const T* a, const T* b, T* out, Index length) {
     });
   };
   with_rule<T>(op, run, run);
+}
+
+double apply(Op op, double a, double b) {
+  double out[Doubles::kWidth];
+  const auto run = [&](auto value, auto...) { value(Doubles(a), Doubles(b)).store(out); };
+  with_rule<double>(op, run, run);
+  return out[0] + 0 * out[0];
 }
 
 template <class T>

@@ -13,7 +13,7 @@ namespace hisisso {
 // clang-format off
 enum class Op : std::uint8_t {
   Column, Constant, Add, Sub, Mul, Div, AbsDiff, Inv, Square, Cube, Sqrt, Cbrt, Exp, NegExp, Log,
-  Abs, Sixth, Sin, Cos, Tan, Cauchy, LogAbs, Neg, Pow,
+  Abs, Sixth, Sin, Cos, Tan, Cauchy, LogAbs, Tanh, Neg, Pow,
 };
 // clang-format on
 
@@ -93,6 +93,7 @@ inline constexpr std::array kOperators{
   row::function(Op::Tan, "tan", Domain::Angle),
   row::function(Op::Cauchy, "cauchy", Domain::All),
   row::function(Op::LogAbs, "log_abs", Domain::NonZero),
+  row::function(Op::Tanh, "tanh", Domain::All),
   row::power(Op::Neg, "neg", Domain::All, 1, 1).unsearchable(),
   row::binary(Op::Pow, "pow", UnitRule::Exponent, Domain::All, Commutes::No, Pairing::Other)
       .unsearchable(),
@@ -118,6 +119,9 @@ Op checked_op(Index code);
 // finite becomes NaN, so that no later step can hide it. `out` may be an operand.
 template <class T>
 void apply(Op op, const T* a, const T* b, T* out, Index length);
+
+// The same for one value.
+double apply(Op op, double a, double b);
 
 // The chain rule for out = op(a, b): adds d_out times each partial derivative to d_a and d_b.
 template <class T>

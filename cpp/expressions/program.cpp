@@ -6,18 +6,7 @@
 namespace hisisso {
 namespace {
 
-void check(const Program& program, std::span<const int> outputs) {
-  const auto within = [](Index index, Index end) { return index >= 0 && index < end; };
-  bool sound = true;
-  for (Index i = 0; i < std::ssize(program.steps); ++i) {
-    const Step& step = program.steps[i];
-    if (step.op == Op::Column) sound &= within(step.left, std::ssize(program.columns));
-    if (info(step.op).arity >= 1) sound &= within(step.left, i);
-    if (info(step.op).arity == 2) sound &= within(step.right, i);
-  }
-  for (int output : outputs) sound &= within(output, std::ssize(program.steps));
-  if (!sound) throw std::invalid_argument("a step refers to nothing before it");
-}
+bool within(Index index, Index end) { return index >= 0 && index < end; }
 
 int second_operand(const Step& step) { return info(step.op).arity == 2 ? step.right : step.left; }
 
@@ -53,8 +42,13 @@ void backward(const Program& program, const Grid<double>& values, Grid<double>& 
 // Goes through the rows in blocks small enough for all steps' values to stay in cache.
 void run(const Program& program, std::span<const int> outputs, double* out, const Team& team,
          bool derivatives) {
-  check(program, outputs);
-  if (outputs.empty() || program.rows == 0) return;
+  if (outputs.empty()) return;
+  check_steps(program.steps, std::ssize(program.columns));
+  for (int output : outputs) {
+    if (!within(output, std::ssize(program.steps)))
+      throw std::invalid_argument("an output refers to nothing");
+  }
+  if (program.rows == 0) return;
   const Index steps = std::ssize(program.steps);
   const Index block = std::min(program.rows, std::clamp<Index>(32768 / steps / 8 * 8, 32, 512));
   std::vector<Grid<double>> values(team.threads), slopes(team.threads);
@@ -76,6 +70,17 @@ void run(const Program& program, std::span<const int> outputs, double* out, cons
 }
 
 }  // namespace
+
+void check_steps(std::span<const Step> steps, Index columns) {
+  bool sound = !steps.empty();
+  for (Index i = 0; i < std::ssize(steps); ++i) {
+    const Step& step = steps[i];
+    if (step.op == Op::Column) sound &= within(step.left, columns);
+    if (info(step.op).arity >= 1) sound &= within(step.left, i);
+    if (info(step.op).arity == 2) sound &= within(step.right, i);
+  }
+  if (!sound) throw std::invalid_argument("a step refers to nothing before it");
+}
 
 void evaluate(const Program& program, std::span<const int> outputs, double* out, const Team& team) {
   run(program, outputs, out, team, false);

@@ -19,6 +19,9 @@ struct Program {
   Index rows = 0;
 };
 
+// Throws unless every step reads earlier steps, or one of so many columns.
+void check_steps(std::span<const Step> steps, Index columns);
+
 // Writes one row of `out` for each step in `outputs`: its values, NaN where it is undefined.
 void evaluate(const Program& program, std::span<const int> outputs, double* out, const Team& team);
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "genetic/unit_tags.hpp"
+#include "genetic/monomials.hpp"
 #include "support/parallel.hpp"
 
 namespace hisisso {

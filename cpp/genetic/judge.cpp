@@ -1,10 +1,10 @@
 #include "genetic/judge.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>
 
+#include "fitting/levenberg.hpp"
 #include "genetic/interpreter.hpp"
 #include "support/hash.hpp"
 #include "support/simd.hpp"
@@ -57,24 +57,17 @@ class Judge<T>::Worker {
 
   // Levenberg-Marquardt on the constants in `tuned`, together with the scaling.
   void tune(Tree& tree, std::span<const int> tuned, int steps) {
-    double damping = 1e-3;
+    if (tuned.empty()) return;
     Tree trial;
-    for (bool moved = true; steps > 0 && !tuned.empty(); --steps) {
-      if (tree.error == kUndefined || tree.error <= floor_) return;
-      if (moved) linearise(tree, tuned);
-      damped_ = normal_;
-      damped_.diagonal() = normal_.diagonal() * (1 + damping) +
-                           1e-30 * normal_.diagonal().cwiseEqual(0).template cast<double>();
-      step_ = Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(damped_).solve(gradient_);
-      if (!step_.allFinite() || step_.dot(gradient_) < kSettled * tree.error) return;
+    const auto attempt = [&](const Eigen::VectorXd& step) {
       trial = tree;
-      for (std::size_t k = 0; k < tuned.size(); ++k) trial.genes[tuned[k]].value += step_[k];
+      for (std::size_t k = 0; k < tuned.size(); ++k) trial.genes[tuned[k]].value += step[k];
       measure(trial);
-      moved = trial.error < tree.error;
-      if (moved) std::swap(tree, trial);
-      damping =
-          moved ? std::max(damping / 10, 10.0 * std::numeric_limits<T>::epsilon()) : damping * 30;
-    }
+      const bool lower = trial.error < tree.error;
+      if (lower) std::swap(tree, trial);
+      return lower;
+    };
+    tuner_.minimise(tree.error, floor_, steps, 1e-3, [&] { linearise(tree, tuned); }, attempt);
   }
 
   void round_constants(Tree& tree, double tolerance) {
@@ -99,7 +92,6 @@ class Judge<T>::Worker {
   }
 
  private:
-  // Tuning stops when a step promises less than this share of the error.
   static constexpr double kSettled = std::is_same_v<T, float> ? 3e-4 : 1e-7;
 
   double plain_error() const {
@@ -137,8 +129,8 @@ class Judge<T>::Worker {
     const Index count = constants + 2 * judge_.options_.linear_scaling;
     if (jacobian_.rows() < count + 4)
       jacobian_ = Grid<T>(2 * count + 4, std::min(kBlockRows, length_) + kPadding<T>);
-    normal_.setZero(count, count);
-    gradient_.setZero(count);
+    tuner_.normal.setZero(count, count);
+    tuner_.gradient.setZero(count);
     interpreter_.watch_poles(tree.genes, false);
     const T slope = static_cast<T>(tree.scale), level = static_cast<T>(tree.offset - judge_.mean_);
     for (Index first = 0; first < length_; first += kBlockRows) {
@@ -154,8 +146,8 @@ class Judge<T>::Worker {
       fill(seed, rows, [=](Index i) { return P::load(root + i) * slope; });
       interpreter_.backward(tree.genes, tuned, seed, rows, jacobian_);
       for (Index a = 0; a < count; ++a) {
-        gradient_[a] += dot(jacobian_[a], miss, rows);
-        for (Index b = 0; b <= a; ++b) normal_(a, b) += dot(jacobian_[a], jacobian_[b], rows);
+        tuner_.gradient[a] += dot(jacobian_[a], miss, rows);
+        for (Index b = 0; b <= a; ++b) tuner_.normal(a, b) += dot(jacobian_[a], jacobian_[b], rows);
       }
     }
   }
@@ -166,8 +158,7 @@ class Judge<T>::Worker {
   Buffer<T> values_;
   double floor_;
   Grid<T> jacobian_;
-  Eigen::MatrixXd normal_, damped_;
-  Eigen::VectorXd gradient_, step_;
+  Levenberg tuner_{kSettled, 10.0 * std::numeric_limits<T>::epsilon()};
 };
 
 template <class T>

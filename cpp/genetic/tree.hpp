@@ -3,13 +3,9 @@
 
 #include <limits>
 
-#include "expressions/operators.hpp"
+#include "expressions/unit_tags.hpp"
 
 namespace hisisso {
-
-// A unit, projected at random into the integers modulo a 61-bit prime. Products, quotients and
-// roots stay exact there, and two different units have one tag with a chance of 2^-61.
-using UnitTag = std::uint64_t;
 
 struct Gene {
   Op op;

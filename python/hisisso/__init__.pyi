@@ -4,6 +4,7 @@ from . import datasets as datasets
 from . import jobs as jobs
 from . import plots as plots
 from . import validation as validation
+from .auto import AutoRegressor as AutoRegressor
 from .candidates.domain import Domain as Domain
 from .ensemble import EnsembleRegressor as EnsembleRegressor
 from .errors import HisissoWarning as HisissoWarning

@@ -193,3 +193,72 @@ class Judge:
 
 # The same in float64.
 class PreciseJudge(Judge): ...
+
+# Each column's (low, high), and the limits within which a formula must stay on that box.
+class Claim:
+    def __init__(self, ranges: ArrayLike, low: float, high: float, /) -> None: ...
+
+# Whether a program's last node meets the claim, shown on at most so many parts of the box.
+def proves(
+    ops: ArrayLike,
+    left: ArrayLike,
+    right: ArrayLike,
+    values: ArrayLike,
+    claim: Claim,
+    boxes: int,
+    /,
+) -> bool: ...
+
+# scale * op(args) + shift, where `power` is the exponent of "pow" and a constant is its shift.
+class Term:
+    op: str
+    column: int
+    scale: float
+    shift: float
+    power: float
+    scaled: bool
+    shifted: bool
+    args: list[Term]
+    def __init__(
+        self, ops: ArrayLike, left: ArrayLike, right: ArrayLike, values: ArrayLike, /
+    ) -> None: ...
+    def values(self, columns: ArrayLike, /) -> NDArray[np.float64]: ...
+
+def records_of(terms: Sequence[Term], /) -> NDArray[np.float64]: ...
+def terms_of(records: ArrayLike, /) -> list[Term]: ...
+
+class Grown:
+    term: Term
+    size: int
+    error: float
+    held_out: float
+    cost: float
+    proved: bool
+    daring: bool
+
+class Link:
+    identity: Link
+    relative: Link
+    magnitude: Link
+
+class Grower:
+    work: float
+    exact: bool
+    def __init__(
+        self,
+        values: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike,
+        link: Link,
+        knee: float,
+        units: ArrayLike,
+        operators: Sequence[int],
+        in_reserve: Sequence[int],
+        claims: Sequence[Claim],
+        max_size: int,
+        seed: int,
+    ) -> None: ...
+    def adopt(self, term: Term, /) -> None: ...
+    def polished(self, term: Term, round: bool, /) -> Grown: ...
+    def grow(self, chains: int, work: float, threads: int, /) -> None: ...
+    def front(self, daring: bool, /) -> list[Grown]: ...

@@ -6,3 +6,4 @@ STAGE_DIMENSION, STAGE_RUNG = 5, 1
 SISSO_OPERATORS = "add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log"
 FOLDS = 5
 MAX_HOURS = 72.0
+EFFORT, AUTO_SIZE = 1.0, 50

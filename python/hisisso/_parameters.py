@@ -52,17 +52,17 @@ def group(name: str, value: T | None, kind: type[T]) -> T:
     return kind() if value is None else value
 
 
-def operator_codes(names: Any) -> tuple[int, ...]:
+def operator_codes(names: Any, also: tuple[str, ...] = ()) -> tuple[int, ...]:
     """The engine's codes of operators given as a list, or as one string of names."""
     if isinstance(names, str):
         names = names.replace(",", " ").split()
     if not isinstance(names, Iterable):
         raise InputError(f"operators must be a list of names, not {names!r}.")
-    names = list(names)
+    names, known = list(names), SEARCHABLE + also
     for name in names:
-        if name not in SEARCHABLE:
+        if name not in known:
             raise InputError(
-                f"operators: there is no operator {name!r}.{suggest(name, SEARCHABLE)} "
-                f"The operators are: {' '.join(SEARCHABLE)}."
+                f"operators: there is no operator {name!r}.{suggest(name, known)} "
+                f"The operators are: {' '.join(known)}."
             )
     return tuple(sorted({OPERATORS[name].code for name in names}))

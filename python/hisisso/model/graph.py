@@ -247,6 +247,11 @@ class Program:
         self._outputs = [self.position[expr] for expr in exprs]
         self._code = np.array(self._steps, dtype=np.int32).reshape(-1, 3).T.copy()
 
+    @property
+    def arrays(self) -> tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike]:
+        """The operators, their two operands and the constants, as the engine takes them."""
+        return self._code[0], self._code[1], self._code[2], self.values
+
     def evaluate(
         self, columns: Mapping[str, ArrayLike], rows: int, threads: int = 1
     ) -> NDArray[np.float64]:
@@ -270,7 +275,7 @@ class Program:
         if not rows or not outputs:
             return np.empty((len(outputs), rows))
         data = [np.ascontiguousarray(columns[name], np.float64) for name in self.column_position]
-        return kernel(*self._code, self.values, data, rows, outputs, threads)
+        return kernel(*self.arrays, data, rows, outputs, threads)
 
     def _place(self, expr: Expr) -> int:
         operands = [self.position[arg] for arg in expr.args] or [0]

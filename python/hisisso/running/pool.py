@@ -4,7 +4,7 @@ import threading
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -36,20 +36,21 @@ class Outcome:
     test: Array
     train: Array | None = None
     model: Model | None = None
+    arrays: Mapping[str, Array] = field(default_factory=dict)  # Whatever else the task found.
 
     def save(self, checkpoint: Checkpoint, name: str) -> None:
         if self.model is not None:
             self.model.save(checkpoint.folder / f"{name}.json")
         entry = {"choices": self.choices, "test": self.test, "train": self.train}
-        checkpoint.save(name, {**entry, "has_model": self.model is not None})
+        checkpoint.save(name, {**self.arrays, **entry, "has_model": self.model is not None})
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, name: str) -> Self | None:
         if (entry := checkpoint.load(name)) is None:
             return None
-        choices = tuple(tuple((key, value) for key, value in c) for c in entry["choices"])
-        model = load(checkpoint.folder / f"{name}.json") if entry["has_model"] else None
-        return cls(choices, entry["test"], entry["train"], model)
+        choices = tuple(tuple((key, value) for key, value in c) for c in entry.pop("choices"))
+        model = load(checkpoint.folder / f"{name}.json") if entry.pop("has_model") else None
+        return cls(choices, entry.pop("test"), entry.pop("train"), model, entry)
 
 
 @dataclass(frozen=True, eq=False)

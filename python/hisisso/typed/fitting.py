@@ -25,7 +25,7 @@ class Constants:
 
 
 def fit_constants(formula: Expr, constants: Sequence[Expr], problem: Problem) -> Constants:
-    """Constants `constants`, starting from their values, at which `formula` must be defined.
+    """Fit `constants`, starting from their values, at which `formula` must be defined.
 
     The best of up to three searches wins. One moves all constants from the start. The others, by
     variable projection, solve for those that enter linearly, so their starting values and

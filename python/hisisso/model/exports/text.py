@@ -39,7 +39,7 @@ class Text(Notation):
         "log_abs": function("log(abs({}))"),
         **{
             op: function(op + "({})")
-            for op in ("sqrt", "cbrt", "exp", "log", "abs", "sin", "cos", "tan", "cauchy")
+            for op in ("sqrt", "cbrt", "exp", "log", "abs", "sin", "cos", "tan", "tanh", "cauchy")
         },
     }
 

@@ -30,7 +30,10 @@ class Latex(Text):
         "neg_exp": (r"\exp\left(-{}\right)", POWER, (PRODUCT,)),
         "log": (r"\ln\left({}\right)", POWER, (SUM,)),
         "log_abs": (r"\ln\left|{}\right|", POWER, (SUM,)),
-        **{op: (rf"\{op}\left({{}}\right)", POWER, (SUM,)) for op in ("exp", "sin", "cos", "tan")},
+        **{
+            op: (rf"\{op}\left({{}}\right)", POWER, (SUM,))
+            for op in ("exp", "sin", "cos", "tan", "tanh")
+        },
     }
 
     def name(self, name: str) -> str:

@@ -118,6 +118,7 @@ class Python(Notation):
         "sixth": function("np.power({}, 6)"),
         "abs_diff": ("np.abs({} - {})", ATOM, (SUM, PRODUCT)),
         "exp": function("np.exp(_finite({}))"),
+        "tanh": function("np.tanh(_finite({}))"),
         "neg_exp": function("np.exp(-_finite({}))"),
         "log_abs": function("np.log(np.abs({}))"),
         "cauchy": ("1 / (np.pi * (1 + np.square(_finite({}))))", PRODUCT, (SUM,)),

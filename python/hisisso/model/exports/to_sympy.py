@@ -40,7 +40,7 @@ _BUILD: dict[str, Callable[..., Any]] = {
     "neg_exp": lambda x: sympy.exp(-x),
     "log_abs": lambda x: sympy.log(_abs(x)),
     "cauchy": lambda x: 1 / (sympy.pi * (1 + x**2)),
-    **{op: getattr(sympy, op) for op in ("sqrt", "exp", "log", "sin", "cos", "tan")},
+    **{op: getattr(sympy, op) for op in ("sqrt", "exp", "log", "sin", "cos", "tan", "tanh")},
 }
 
 

@@ -1,17 +1,12 @@
-// Unit arithmetic for breeding, and the products of columns that convert one unit into another.
+// The products of columns that convert one unit into another.
 #pragma once
 
 #include <unordered_map>
 
-#include "expressions/units.hpp"
 #include "genetic/tree.hpp"
 #include "support/hash.hpp"
 
 namespace hisisso {
-
-UnitTag tag_of(const Unit& unit);
-// The tag of op(a, b), given operands that the operator accepts.
-UnitTag tag_of(Op op, UnitTag a, UnitTag b);
 
 class Monomials {
  public:

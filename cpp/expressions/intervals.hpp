@@ -1,0 +1,32 @@
+// Interval arithmetic: a proof that a formula is defined and bounded on a whole box of inputs.
+#pragma once
+
+#include <cmath>
+
+#include "expressions/program.hpp"
+
+namespace hisisso {
+
+// Its ends are not finite if the value may be undefined.
+struct Bounds {
+  double low, high;
+  bool defined() const { return std::isfinite(low) && std::isfinite(high); }
+  bool holds(const Bounds& other) const {
+    return other.defined() && low <= other.low && other.high <= high;
+  }
+};
+
+// All that op(a, b) can be.
+Bounds bounds_of(Op op, Bounds a, Bounds b);
+
+// What a formula must do: stay within `limits` wherever each column is within its range.
+struct Claim {
+  std::vector<Bounds> ranges;
+  Bounds limits;
+};
+
+// Whether the last step meets the claim. Plain intervals overrate a formula that reads a column
+// twice, so the box is split along such columns, into at most `boxes` parts.
+bool proves(std::span<const Step> steps, const Claim& claim, int boxes);
+
+}  // namespace hisisso

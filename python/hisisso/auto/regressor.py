@@ -1,0 +1,172 @@
+"""The automatic estimator."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state
+
+from .. import _defaults
+from .._parameters import one_of, operator_codes, real, whole
+from ..errors import InputError
+from ..estimation.base import SymbolicRegressor
+from ..estimation.folds import Split, folds
+from ..estimation.intake import Intake, Support
+from ..estimation.problem import Problem
+from ..growth.ground import Language
+from ..growth.search import Loss
+from ..growth.terms import model_from, reader_size
+from ..running.context import Context
+from ..running.pool import Outcome, Pool
+from ..running.resources import Resources
+from .choice import choose, standard_error
+from .searches import GrowthTask, fronts_of
+
+OPERATORS = "add sub mul div square cube sqrt pow exp log tanh abs"
+# Unless operators are named, these are used where they are far better on held-out rows.
+IN_RESERVE = "sin cos"
+MAX_SIZE, MAX_EFFORT = 500, 10_000
+
+
+@dataclass(frozen=True)
+class AutoStats:
+    """The folds that were finished, and the time."""
+
+    folds: int
+    seconds: float
+
+
+@dataclass(eq=False, repr=False)
+class AutoRegressor(SymbolicRegressor):
+    """Finds a short formula without settings, and chooses its size on held-out rows.
+
+    A formula is grown by screening at each of its nodes, with all constants tuned together.
+    Constants carry units, so exp(-c/T) and T - c are found from a column in kelvin. The whole
+    search is repeated in five folds, which gives every size its test error.
+
+    Parameters
+    ----------
+    effort : float
+        The work, in multiples of the default. The answer depends on neither threads nor the clock.
+    max_size : int
+        The most operators that a reader sees, those of the outer sum too.
+    operators : list of str, str or None
+        By default ``add sub mul div square cube sqrt pow exp log tanh abs``, where `pow` has a
+        fitted exponent, and ``sin cos`` if the data clearly call for them. Any of
+        `SISSORegressor`'s may be named. Constant factors and shifts are always allowed.
+    loss : "auto", "absolute", "relative" or "robust"
+        Which errors are made small. "auto" takes relative ones if the target spans decades and
+        its scatter grows with it. "robust" lets rows far from the formula count little.
+    features, units, target_unit, n_jobs, verbose
+        As for `SISSORegressor`.
+    resources : Resources or None
+        Its checkpoint keeps each finished fold, and its executor runs them.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    model_ : Model
+        The best validated formula; a constant, of dimension 0, if nothing beats chance.
+    models_ : DataFrame
+        The front, the smallest first: size, train_rmse, test_rmse, test_se, proved, formula and
+        model. After Ctrl-C it holds what the finished folds found.
+    test_rmse_ : float
+        The error to expect on new rows.
+    proved_ : bool
+        Whether `model_` is proved defined and bounded on the training ranges and the candidates.
+    loss_ : str
+        The loss that was used.
+    stats_ : AutoStats
+    """
+
+    effort: float = _defaults.EFFORT
+    _: KW_ONLY
+    max_size: int = _defaults.AUTO_SIZE
+    operators: str | Sequence[str] | None = None
+    loss: Loss = "auto"
+    features: Sequence[str] | None = None
+    units: Literal["headers"] | Mapping[str, Any] | None = "headers"
+    target_unit: str | None = None
+    resources: Resources | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    def supports(self) -> Support:
+        return Support(threads=False)
+
+    def intake(self) -> Intake:
+        return Intake(self.features, self.units, self.target_unit)
+
+    def summary(self) -> pd.DataFrame:
+        marks = ["chosen" if model is self.model_ else "" for model in self.models_["model"]]
+        return self.models_.drop(columns=["formula", "model"]).assign(**{"": marks})
+
+    def solve(self, problem: Problem, context: Context) -> None:
+        started = time.perf_counter()
+        context = context.narrowed(self.n_jobs, self.resources, self.verbose, self.random_state)
+        # Rounding steers the search, so a repeated row must be exactly a heavier one.
+        problem = problem.merged()
+        seed = int(check_random_state(context.seed).randint(2**30))
+        splits = folds(
+            problem, min(_defaults.FOLDS, len(problem.y)), seed, "The folds", at_most=True
+        )
+        whole = self._task(problem, seed)
+        tasks = [
+            replace(
+                whole,
+                name=f"fold-{k}",
+                description=f"fold {k}",
+                problem=problem.take(train),
+                seed=seed + k,
+            )
+            for k, (train, _) in enumerate(splits, 1)
+        ]
+        pool = Pool(context, len(tasks) + 1, context.checkpoint(self, problem, splits, seed))
+        try:
+            pool.run(tasks)
+            pool.run([replace(whole, earlier=[pool.outcomes[task.name] for task in tasks])])
+        finally:
+            pairs = zip(tasks, splits, strict=True)
+            if done := [(pool.outcomes[t.name], s) for t, s in pairs if t.name in pool.outcomes]:
+                # After Ctrl-C, the finished folds' formulas are only tuned on all rows.
+                hurried = replace(whole, effort=0.0, earlier=[outcome for outcome, _ in done])
+                self._keep(pool.outcomes.get(whole.name) or hurried.run(Context()), done, problem)
+                self.stats_ = AutoStats(len(done), time.perf_counter() - started)
+
+    def _task(self, problem: Problem, seed: int) -> GrowthTask:
+        one_of("loss", self.loss, get_args(Loss))
+        if not (effort := real("effort", self.effort, 0, MAX_EFFORT)):
+            raise InputError("effort must be above 0.")
+        given = self.operators is not None
+        language = Language(
+            operator_codes(self.operators if given else OPERATORS, also=("pow",)),
+            () if given else operator_codes(IN_RESERVE),
+            whole("max_size", self.max_size, 1, MAX_SIZE),
+        )
+        return GrowthTask(
+            "all-rows", "the search on all rows", self, problem, language, self.loss, effort, seed
+        )
+
+    def _keep(self, outcome: Outcome, done: list[tuple[Outcome, Split]], problem: Problem) -> None:
+        final, tests = fronts_of(outcome), [(fronts_of(each), test) for each, (_, test) in done]
+        tested, chosen = choose(final, tests, problem, robust=self.loss == "robust")
+        held_out, records = problem.take(np.concatenate([test for _, test in tests])), []
+        for result, predicted in zip(tested.front, tested.predicted, strict=True):
+            model, rmse, _ = problem.scored(model_from(result.term, problem))
+            error = held_out.score(predicted).rmse
+            with np.errstate(all="ignore"):
+                squares = ((predicted - held_out.y) / error) ** 2
+            margin = error / 2 * standard_error(squares, held_out.shares) if error else 0.0
+            records.append(
+                (reader_size(model), rmse, error, margin, result.proved, model.formula, model)
+            )
+        columns = ["size", "train_rmse", "test_rmse", "test_se", "proved", "formula", "model"]
+        self.models_ = pd.DataFrame(records, columns=columns)
+        _, _, self.test_rmse_, _, self.proved_, _, self.model_ = records[chosen]
+        self.loss_ = (
+            self.loss if self.loss != "auto" else "relative" if final.relative else "absolute"
+        )

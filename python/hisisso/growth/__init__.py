@@ -1,0 +1,1 @@
+"""Growing a formula: SISSO's screening at every node, with all constants tuned together."""

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hisisso import InputError, Unit
-from hisisso.units import mixed_scales, split_header
+from hisisso.units import split_header, split_headers
+from hisisso.units.scales import coherent, conversion
 
 CONDUCTIVITY = {"W": 1, "m": -1, "K": -1}
 SPELLINGS = {
@@ -112,28 +113,80 @@ def test_split_header(header, parts):
     assert split_header(header) == parts
 
 
-def test_mixed_scales():
-    energy, length = sorted(
-        mixed_scales(map(Unit.parse, ["eV/AA^3", "J", "nm", "K"])), reverse=True
-    )
-    assert "J with eV" in energy
-    assert "AA with nm" in length
-    assert mixed_scales(map(Unit.parse, ["eV", "AA", "Å", "eV_IP"])) == []
+@pytest.mark.parametrize(
+    ("headers", "units"),
+    [
+        ("r [AA]; T [K]; IP [eV_IP]", "AA K eV_IP"),
+        ("T(K); r(Å); D(cm2/s); k(W/(m·K)); x(wt%)", "K Å cm2/s W/(m·K) wt%"),
+        ("T/K; rho / g/cm3; c/a; 1000/T", "K g/cm3 - -"),
+        ("T, °C; p in bar", "°C bar"),
+        ("T(K); t(s)", "K s"),
+        ("IP(A); IP(B); r(AA)", "- - AA"),
+        ("r(s); r(p); log(K)", "- - -"),
+        ("Z(min); Z(max)", "- -"),
+        ("E/V; V (AA^3); E/atom", "- AA^3 -"),
+        ("x [Fe]; x [Ni]; [Fe]", "- - -"),
+        ("E (PBE+U); T (K)", "- K"),
+    ],
+)
+def test_other_ways_to_give_units_in_headers(headers, units):
+    found = [unit or "-" for _, unit in split_headers(headers.split("; "))]
+    assert found == units.split()
 
 
 @pytest.mark.parametrize(
-    ("texts", "mixed"),
+    ("given", "wanted", "factor", "offset"),
     [
-        (["AA", "g/cm^3", "km/s", "W/(m K)", "GPa", "K"], []),
-        (["AA", "km/s", "ps"], ["length", "time"]),
-        (["AA", "km/s", "s"], ["length"]),
-        (["AA", "nm^3"], ["length"]),
-        (["eV", "kJ/mol", "AA", "g/cm^3"], ["energy"]),
+        ("nm", "Å", 10, 0),
+        ("eV", "kJ/mol", 96.48533, 0),
+        ("eV/atom", "kcal/mol", 23.06055, 0),
+        ("eV/AA^3", "GPa", 160.21766, 0),
+        ("Ha/bohr", "eV/Å", 51.42207, 0),
+        ("Ry", "meV", 13605.693, 0),
+        ("g/mol", "u", 1, 0),
+        ("W/mK", "mW/(cm K)", 10, 0),
+        ("S/cm", "1/(Ω m)", 100, 0),
+        ("1e-6/°C", "1/K", 1e-6, 0),
+        ("°C/min", "K/s", 1 / 60, 0),
+        ("deg C", "K", 1, 273.15),
+        ("°F", "℃", 5 / 9, -160 / 9),
+        ("mK", "K", 1e-3, 0),
+        ("eV_IP nm", "eV_IP AA", 10, 0),
     ],
 )
-def test_scales_are_mixed_only_where_a_sum_is_lost(texts, mixed):
-    notices = mixed_scales(map(Unit.parse, texts))
-    assert [notice.partition(".")[0].split()[-1] for notice in notices] == mixed
+def test_conversions(given, wanted, factor, offset):
+    step = conversion(Unit.parse(given), Unit.parse(wanted))
+    assert step == pytest.approx((factor, offset), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "A AA",
+        "A mA",
+        "at atm",
+        "C K",
+        "wt% %",
+        "eV_IP eV",
+        "eV K",
+        "W/(mK) W/K",
+        "ms-1 Hz",
+        "m^99 nm",
+    ],
+)
+def test_what_is_ambiguous_or_unrelated_does_not_convert(pair):
+    assert conversion(*map(Unit.parse, pair.split())) is None
+
+
+def test_a_difference_of_temperatures_has_no_offset():
+    assert conversion(Unit.parse("°C"), Unit.parse("K"), "ΔT") == (1, 0)
+    assert conversion(Unit.parse("°C"), Unit.parse("K"), "T_diffusion") == (1, 273.15)
+
+
+def test_a_coherent_system_keeps_the_first_units():
+    texts = ["AA", "eV", "nm^2", "GPa", "K", "kJ/(mol K)", "%", "eV_IP"]
+    chosen = coherent(map(Unit.parse, texts)).values()
+    assert list(map(str, chosen)) == ["AA", "eV", "AA^2", "eV/AA^3", "K", "eV/K", "1", "eV_IP"]
 
 
 def test_latex():

@@ -65,7 +65,7 @@ def _slopes(model: Model, X: Any) -> pd.DataFrame:
     slopes = model.gradient(X)
     if len(slopes) < 2:
         raise InputError("X needs at least two rows, to give each feature's standard deviation.")
-    slopes *= [np.std(columns[name]) for name in slopes]
+    slopes *= [np.nanstd(columns[name]) for name in slopes]
     return slopes.where(np.isfinite(slopes))
 
 

@@ -92,9 +92,9 @@ def test_rank_puts_undefined_candidates_last_with_the_reason(ascending):
     assert ranked["undefined"].tolist() == ["", "", "", "x is negative in sqrt(x)"]
 
 
-def test_rank_refuses_another_unit():
-    model = Model([column("r_A", Unit.parse("nm"))], [1.0])
-    with pytest.raises(InputError, match="never converted"):
+def test_rank_refuses_a_unit_that_does_not_convert():
+    model = Model([column("r_A", Unit.parse("eV"))], [1.0])
+    with pytest.raises(InputError, match="does not convert"):
         candidates.rank(model, candidates.build("AB", SITES))
 
 

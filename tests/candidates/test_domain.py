@@ -54,6 +54,9 @@ def test_rank_takes_the_training_table_of_a_plain_model():
     assert ranked["outside"].to_dict() == {1: False, 0: True}
 
 
-def test_another_unit_is_refused():
-    with pytest.raises(InputError, match="never converted"):
-        Domain(SUM, GRID).check(GRID.rename(columns={"a (eV)": "a (J)"}))
+def test_another_unit_is_converted_or_refused():
+    in_mev = GRID.rename(columns={"a (eV)": "a (meV)"})
+    in_mev["a (meV)"] *= 1000
+    assert not Domain(SUM, GRID).check(in_mev)["outside"].any()
+    with pytest.raises(InputError, match="does not convert"):
+        Domain(SUM, GRID).check(GRID.rename(columns={"a (eV)": "a (K)"}))

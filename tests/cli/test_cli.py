@@ -96,10 +96,7 @@ def test_genetic_programming(command, table):
         ("fit none.csv -t E", "none.csv: No such file"),
         ("fit t.csv -t e", "t.csv: there is no column 'e'. Did you mean 'E'?"),
         ("fit t.csv -t family", "--method classifier"),
-        (
-            "fit t.csv -t E -f family",
-            "row 2 (m0), column 'family' holds 'a', which is not a number",
-        ),
+        ("fit t.csv -t E --no-label -f material", "too many for categories"),
         ("fit t.csv -t E --method classifier", "holds fractions"),
         ("fit t.csv -t E -x q*", "matches no column"),
         ("fit t.csv -t E -o t.csv", "is an input"),
@@ -152,11 +149,11 @@ def test_predict_keeps_a_needed_column_that_counts_the_rows(command, model, tmp_
 
 
 def test_predict_never_mixes_units(command, model, tmp_path):
-    (tmp_path / "c.csv").write_text("id,x (nm)\na,4\n")
+    (tmp_path / "c.csv").write_text("id,x (eV)\na,4\n")
     refused = command("predict m.json c.csv")
     assert (refused.code, refused.out) == (1, "")
-    assert "c.csv: Column 'x (nm)' is in nm" in refused.err
-    (tmp_path / "c.csv").write_text("id,x (AA),E (J)\na,4,1\n")
+    assert "c.csv: Column 'x (eV)' is in eV" in refused.err
+    (tmp_path / "c.csv").write_text("id,x (AA),E (K)\na,4,1\n")
     assert "the error is not reported" in command("predict m.json c.csv").err
 
 

@@ -142,8 +142,8 @@ def test_other_bad_data(table, y):
 def test_notices(table, y):
     with pytest.warns(HisissoWarning, match="Constant.*'T'"):
         assert names(Linear().fit(table.assign(T=300), y)) == ["r", "E", "Z"]
-    with pytest.warns(HisissoWarning, match="mixes AA with nm"):
-        Linear().fit(table.rename(columns={"Z": "d (nm)"}), y)
+    with pytest.warns(HisissoWarning, match="'PBE\\+U' is no unit"):
+        assert "Z (PBE+U)" in names(Linear().fit(table.rename(columns={"Z": "Z (PBE+U)"}), y))
 
 
 def test_a_target_left_in_the_table_is_no_feature(table, y):

@@ -195,8 +195,8 @@ def test_a_saved_model_needs_no_column(properties, table):
     hierarchy = HierarchicalRegressor(stage(1), 1, transfers)
     for given in (table, full):
         np.testing.assert_allclose(hierarchy.fit(given, y).predict(table), y, rtol=1e-8)
-    with pytest.raises(InputError, match=r"Transfer 'size'.*'a \(cm\)' is in cm"):
-        hierarchy.fit(table.rename(columns={"a (m)": "a (cm)"}), y)
+    with pytest.raises(InputError, match=r"Transfer 'size'.*'a \(kg\)' is in kg"):
+        hierarchy.fit(table.rename(columns={"a (m)": "a (kg)"}), y)
 
 
 def test_an_undefined_power_is_left_out_with_a_notice(table, rough):

@@ -139,7 +139,7 @@ def test_sissopp_keys_become_settings(sissopp):
     found = job.estimator
     assert (found.operators, found.fit_intercept, found.link) == (["mul", "sixth"], False, "log")
     assert (found.task, found.n_residuals, found.ranking.n_models) == ("task", 3, 3)
-    assert found.rules == hs.Rules(False, False, 1e-50, 1e50, False, 4)
+    assert found.rules == hs.Rules(False, False, 1e-50, 1e50, False, 4, convert_units=False)
     assert (list(job.y_test.index), len(job.X)) == (["s0", "s5"], 10)
 
 

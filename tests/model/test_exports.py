@@ -179,7 +179,7 @@ def test_python_export_of_every_kind(kind):
     table = pd.DataFrame(TABLE).rename(columns={"r_A": "r_A (Å)"})
     assert_same_predictions(exported(MODELS[kind])(table), expected_predictions()[kind])
     with pytest.raises(ValueError, match="must be in AA"):
-        exported(MODELS[kind])(table.rename(columns={"r_A (Å)": "r_A (nm)"}))
+        exported(MODELS[kind])(table.rename(columns={"r_A (Å)": "r_A (eV)"}))
 
 
 def test_python_export_takes_arrays_only_for_positional_names():

@@ -61,8 +61,8 @@ def test_arrays_serve_only_positional_names():
     ("table", "message"),
     [
         (frame().rename(columns={"r_A": "r_a"}), "needs 'r_A'.*Did you mean 'r_a'"),
-        (frame().rename(columns={"r_A": "r_A (nm)"}), "is in nm.*fitted with 'r_A' in AA"),
-        (frame().rename(columns={"r_A": "r_A (AA^)"}), r"Column 'r_A \(AA\^\)'.*malformed"),
+        (frame().rename(columns={"r_A": "r_A (eV)"}), "is in eV.*fitted with 'r_A' in AA"),
+        (frame().rename(columns={"r_A": "r_A (AA^)"}), r"Did you mean 'r_A \(AA\^\)'"),
         (frame().rename(columns={"site": "E (eV)"}), "share the name 'E'"),
         (frame(E=[1, np.nan, 2]), "Row 'KBr', column 'E' is missing"),
         (frame(E=pd.array([1, 2, None], dtype="Int64")), "Row 'LiF', column 'E' is missing"),

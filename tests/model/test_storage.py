@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +31,20 @@ def test_files_of_version_1_still_predict(kind):
     assert model == examples()[kind]
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_files_of_version_2_still_predict(kind):
+    model = load(FIXTURES.with_name("format2") / f"{kind}.json")
+    assert_same_predictions(model.predict(TABLE), expected_predictions()[kind])
+    assert model == examples()[kind]
+
+
+def test_a_file_with_fills_categories_and_conversions_still_predicts():
+    model = load(FIXTURES.with_name("format2") / "coded.json")
+    table = {"T (K)": [300.0, np.nan, 400.0], "phase": ["fcc", "bcc", None]}
+    expected = 1 + 2 * np.sqrt([300, 293.15, 400]) + 5 * np.array([1, 0, 0.25])
+    assert model.predict(table) == pytest.approx(expected)
+
+
 @given(models() | st.sampled_from(list(examples().values())))
 def test_round_trip(path, model):
     model.save(path)
@@ -39,7 +54,7 @@ def test_round_trip(path, model):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2.*Upgrade"),
+        ({"version": 3}, "version 3.*Upgrade"),
         ({"format": "other"}, "not a model file"),
         ({"link": "probit"}, "link must be"),
         ({"target": None}, '"target" holds a value of the wrong type'),
@@ -52,6 +67,8 @@ def test_round_trip(path, model):
         ({"nodes": [{"op": "eval"}] * 4}, "no operator 'eval'"),
         ({"nodes": [{"op": "add"}] * 4}, "add takes 2"),
         ({"nodes": [{"op": "column"}] * 4}, '"name" is missing'),
+        ({"nodes": [{"op": "column", "name": "x", "fill": "0"}] * 4}, '"fill" holds a value'),
+        ({"nodes": [{"op": "column", "name": "x", "source": "s"}] * 4}, '"category" is missing'),
         ({"nodes": [{}] * (storage.MAX_NODES + 1)}, "over the limit of 50,000"),
     ],
 )

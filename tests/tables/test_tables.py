@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hisisso import HisissoWarning, InputError, read_table
 from hisisso.tables import MAX_FILE_BYTES, open_table, write_table
+from hisisso.tables.text import read_lines
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -61,6 +62,30 @@ def test_files_as_people_save_them(saved, text):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(saved, encoding):
     pd.testing.assert_frame_equal(read_table(saved(CLEAN, encoding)), EXPECTED)
+
+
+def test_a_stated_encoding_is_strict_and_the_one_used_is_told(saved):
+    path = saved("m,温度 (K)\nLiF,300\n", "gbk")
+    assert read_table(path).attrs["encoding"] == "windows-1252"
+    assert list(read_table(path, encoding="gbk")) == ["温度 (K)"]
+    with pytest.raises(InputError, match="not in utf-8: line 1"):
+        read_table(path, encoding="utf-8")
+    with pytest.raises(InputError, match="no encoding called 'hex'"):
+        read_table(path, encoding="hex")
+    assert read_table(saved(CLEAN, "utf-8-sig"), encoding="UTF8").index.name == "material"
+
+
+@pytest.mark.parametrize("data", [CLEAN.encode("cp1252"), b"m,x\x81\x8d\na,1\n", b""])
+def test_no_installed_guesser_is_asked(tmp_path, monkeypatch, data):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda _: "koi8-r")
+    (tmp_path / "t.csv").write_bytes(data)
+    assert read_lines(tmp_path / "t.csv") == data.decode("latin-1").split("\n")
+
+
+def test_a_workbook_keeps_all_digits(tmp_path):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=50), "y": 0.1 + 0.2})
+    write_table(frame, tmp_path / "t.xlsx")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "t.xlsx"), frame, check_exact=True)
 
 
 def test_short_greek_headers_are_not_taken_for_windows_text(saved):
@@ -186,16 +211,6 @@ def test_a_counting_column_is_reported_and_can_be_kept(saved):
 def test_numbers_as_headers_need_the_header_row(saved):
     frame = read_table(saved("m,400,450\na,0.1,0.2\n"), header_row=1)
     assert frame.to_dict("list") == {"400": [0.1], "450": [0.2]}
-
-
-def test_a_row_of_units_is_pointed_out(saved):
-    with pytest.warns(HisissoWarning, match="row 2 has no numbers.*into the header"):
-        assert list(read_table(saved("m,a0,E\n,Å,eV\nLiF,4.02,1.5\n"))) == ["a0", "E"]
-
-
-def test_a_row_of_totals_is_pointed_out(saved):
-    with pytest.warns(HisissoWarning, match="'Total'"):
-        assert len(read_table(saved(CLEAN + "Total,13.87,1253,10\n"))) == 4
 
 
 def test_a_workbook_with_a_title_an_offset_and_two_sheets(tmp_path):

@@ -56,8 +56,8 @@ def test_the_model_is_the_typed_formula(table, tmp_path):
     assert model.columns == ("n_A", "n_B", "a0")
     printed = evaluate([parse(model.formula)], table.rename(columns={"a0 (AA)": "a0"}), rows=60)
     np.testing.assert_allclose(printed[0], y)
-    with pytest.raises(InputError, match="is in nm"):
-        model.predict(table.rename(columns={"a0 (AA)": "a0 (nm)"}))
+    with pytest.raises(InputError, match="is in eV"):
+        model.predict(table.rename(columns={"a0 (AA)": "a0 (eV)"}))
 
 
 def test_no_constants_and_no_columns(table):

@@ -42,7 +42,10 @@ class Domain:
 
     def __init__(self, model: Any, X: Any, *, others: Iterable[Model] = ()) -> None:
         model = model_of(model)
-        self._features = leaves_of(d for each in (model, *others) for d in each.descriptors)
+        leaves = leaves_of(d for each in (model, *others) for d in each.descriptors)
+        # Models may fill a column's gaps differently, and the first speaks for all.
+        first_of = {leaf.name: leaf for leaf in reversed(leaves)}
+        self._features = [leaf for leaf in leaves if first_of[leaf.name] is leaf]
         self._descriptors = [expr for expr in model.descriptors if expr.op != "column"]
         samples = read_inputs(X, self._features)
         if len(samples) < 2:

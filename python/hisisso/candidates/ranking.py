@@ -8,14 +8,14 @@ import pandas as pd
 
 from ..errors import InputError, UndefinedWarning
 from ..model import Model
-from ..tables.columns import Columns
+from ..tables.columns import Columns, as_columns
 from ..units import header_of
 from .domain import Domain
 
 
 def rank(
     model: Any,
-    candidates: pd.DataFrame,
+    candidates: Any,
     *,
     ascending: bool = True,
     target: str | None = None,
@@ -29,7 +29,7 @@ def rank(
         A `Model`, or a fitted estimator that has one. An `EnsembleRegressor` ranks by its own
         prediction, and adds intervals and its training domain.
     candidates
-        A table with the columns that the model uses, in the same units.
+        A table with the columns that the model uses, in units that convert.
     ascending
         Whether the lowest prediction comes first.
     target
@@ -50,6 +50,7 @@ def rank(
         raise InputError("rank needs a Model that predicts numbers, or a regressor that is fitted.")
     if target is None and len(formula.targets) > 1:
         raise InputError(f"Say which target to rank by: {', '.join(formula.targets)}.")
+    candidates = as_columns(candidates).frame
     predictor = model if hasattr(model, "predict_interval") else formula
     domain = getattr(model, "domain_", None) if training is None else Domain(formula, training)
     table = _predictions(predictor, candidates)

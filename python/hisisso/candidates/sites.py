@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import InputError, notify, suggest
 from ..tables.columns import Columns
-from ..units import split_header
+from ..units import split_headers
 
 
 def for_site(
@@ -40,11 +40,11 @@ def for_site(
             hint = suggest(symbol, elements.index)
             raise InputError(f"The table of elements has no row {symbol!r}.{hint}")
 
-    def rename(header: str) -> str:
-        stem, unit = split_header(header)
-        return name.format(name=stem, site=site) + (f" ({unit})" if unit else "")
-
-    return elements.loc[symbols].rename(columns=rename)
+    headers = [
+        name.format(name=stem, site=site) + (f" ({unit})" if unit else "")
+        for stem, unit in split_headers(list(elements.columns))
+    ]
+    return elements.loc[symbols].set_axis(headers, axis=1)
 
 
 def site_tables(features: pd.DataFrame, elements: pd.DataFrame) -> dict[str, pd.DataFrame]:

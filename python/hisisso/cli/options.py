@@ -31,6 +31,12 @@ class Link(StrEnum):
     log = "log"
 
 
+class Gaps(StrEnum):
+    refuse = "refuse"
+    drop = "drop"
+    fill = "fill"
+
+
 def _name(*flags: str, help: str) -> Any:
     return Option(*flags, metavar="NAME", help=help)
 
@@ -82,22 +88,19 @@ class FileOptions:
     encoding: Annotated[
         str | None, _name(help="For text that is not in UTF-8, UTF-16 or Windows-1252.")
     ] = None
+    keep_rows: Annotated[
+        bool, Option("--keep-rows", help="Take summaries, notes and hidden rows for samples too.")
+    ] = False
 
-    def open(self, path: Path, needed: Collection[str]) -> "Columns":
+    def open(self, path: Path, needed: Collection[str], errors: Collection[str] = ()) -> "Columns":
         """Read the table, keeping the `needed` columns from being taken for labels."""
-        from ..tables import open_table
+        from ..tables import Reading, open_table
 
         if self.label and self.no_label:
             raise InputError("Give --label or --no-label, not both.")
-        return open_table(
-            path,
-            label=False if self.no_label else self.label,
-            needed=needed,
-            header_row=self.header_row,
-            decimal=self.decimal,
-            sheet=self.sheet,
-            encoding=self.encoding,
-        )
+        reading = Reading(self.header_row, self.decimal, self.sheet, self.encoding, self.keep_rows)
+        label = False if self.no_label else self.label
+        return open_table(path, reading, label=label, needed=needed, errors=errors)
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,11 @@ class ColumnOptions:
     ]
     features: Annotated[
         list[str] | None,
-        _names("--features", "-f", help="The columns to use. [default: all others of numbers]"),
+        _names(
+            "--features",
+            "-f",
+            help="The columns to use; text becomes categories. [default: all others of numbers]",
+        ),
     ] = None
     exclude: Annotated[
         list[str] | None,
@@ -128,6 +135,13 @@ class ColumnOptions:
         Option(metavar="NAME=UNIT", help="Set a column's unit, whatever its header says."),
     ] = None
     no_units: Annotated[bool, Option("--no-units", help="Ignore all units.")] = False
+    gaps: Annotated[
+        Gaps, Option(help="Refuse missing values, drop their rows, or fill in training medians.")
+    ] = Gaps.refuse
+    weight_by_errors: Annotated[
+        bool,
+        Option("--weight-by-errors", help="Weight rows by the target's ± or its error column."),
+    ] = False
 
 
 @dataclass(frozen=True)

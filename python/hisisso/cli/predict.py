@@ -60,11 +60,14 @@ def _with_reasons(model: "Model", X: "pd.DataFrame", predicted: "pd.DataFrame") 
 def _error_of(model: "Model", table: "Columns", name: str, predicted: "pd.Series") -> str:
     """The predictions stand whatever is wrong with the known values, so that is only noted."""
     from ..estimation.scores import score
+    from ..units import header_of
 
     try:
-        table.require_unit(name, model.targets[name])
+        factor, offset = table.step_to(name, model.targets[name])
         known = table.cells(name) if model.classifies else table.column(name, gaps=True)
     except InputError as error:
         return f"Note: the error is not reported. {error}"
-    scores = score(known, predicted, classes=model.classifies)
-    return f"Prediction error for {table.header(name)}: {scores}"
+    header = table.header(name)
+    if (factor, offset) != (1, 0):
+        known, header = factor * known + offset, header_of(name, model.targets[name])
+    return f"Prediction error for {header}: {score(known, predicted, classes=model.classifies)}"

@@ -1,22 +1,27 @@
 """From the options of `fit` and `validate` to data and an estimator."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections import Counter
+from collections.abc import Container, Iterable
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError, abridged
+from ..estimation.features import error_weights, no_features
+from ..estimation.gaps import usable_rows
 from ..estimation.intake import Intake
 from ..genetic import GeneticRegressor
 from ..hierarchy.regressor import HierarchicalRegressor, default_stage
 from ..hierarchy.transfer import Transfer
 from ..sisso import SISSOClassifier, SISSORegressor
 from ..tables.cells import is_text
-from ..tables.columns import Columns
+from ..tables.columns import Array, Columns
 from . import terminal
-from .options import ColumnOptions, FileOptions, Method, SearchOptions, assignments, flag_of
+from .options import ColumnOptions, FileOptions, Gaps, Method, SearchOptions, assignments, flag_of
 from .resources import apply_resources
 
 _ESTIMATORS = {
@@ -36,11 +41,13 @@ class Training:
     task: str | None
     transfers: list[str]
     units: Any
+    fills: bool = False
+    weights: Array | None = None
 
     @cached_property
     def X(self) -> Columns:
         extra = [header for header in (self.task, *self.transfers) if header]
-        return self.table.select(dict.fromkeys(self.features + extra))
+        return self.table.select(dict.fromkeys(self.features + extra)).weighted(self.weights)
 
     @property
     def y(self) -> Columns:
@@ -52,16 +59,22 @@ def read_training(
 ) -> Training:
     """Read a table, give its columns their roles, and say what was understood."""
     singles = [name for name in (columns.task, group, *(columns.transfer or [])) if name]
-    table = file.open(path, [*columns.target, *singles, *_split(columns.features or [])])
+    needed = [*columns.target, *singles, *_split(columns.features or [])]
+    table = file.open(path, needed, errors=columns.target if columns.weight_by_errors else ())
     targets = list(dict.fromkeys(map(table.header, columns.target)))
     task = table.header(columns.task) if columns.task else None
     transfers = [table.header(name) for name in columns.transfer or []]
     if clash := set(targets) & {task, *transfers}:
         raise InputError(f"{clash.pop()!r} is the target, so cannot be a task or be transferred.")
-    features = _features(table, columns, {*targets, task, *transfers}, group)
     units = None if columns.no_units else assignments(columns.unit, "--unit") or "headers"
-    training = Training(table, targets, features, task, transfers, units)
-    _summarise(training)
+    others = [h for h in table.headers if h not in {*targets, task, *transfers}]
+    reasons = no_features(table, _distinct_names(table, others), table.select(targets))
+    features = _features(table, columns, {*targets, task, *transfers}, group, reasons)
+    training = Training(table, targets, features, task, transfers, units, columns.gaps == Gaps.fill)
+    _summarise(training, reasons)
+    training = _without_gaps(training, columns.gaps)
+    if columns.weight_by_errors:
+        return replace(training, weights=error_weights(training.table, training.y))
     return training
 
 
@@ -74,6 +87,7 @@ def make_estimator(
     chosen = {key: str(value) if isinstance(value, str) else value for key, value in chosen.items()}
     if training.task:
         chosen["task"] = training.task
+    chosen |= {"features": training.features} | ({"gaps": "fill"} if training.fills else {})
     staged = stages != 1
     estimator = default_stage() if staged and method == Method.sisso else _ESTIMATORS[method]()
     offered = estimator.set_params(units=_units(training), verbose=verbose).get_params()
@@ -90,6 +104,22 @@ def make_estimator(
     return HierarchicalRegressor(estimator, stages, transfers, random_state=seed)
 
 
+def _distinct_names(table: Columns, headers: list[str]) -> list[str]:
+    """A name that two columns share is an error only if one of them is used."""
+    names = dict(zip(table.headers, table.names, strict=True))
+    counts = Counter(table.names)
+    return [names[header] for header in headers if counts[names[header]] == 1]
+
+
+def _without_gaps(training: Training, gaps: Gaps) -> Training:
+    """Rows are dropped here, so that the folds and the reported errors see the same table."""
+    if gaps == Gaps.refuse:
+        return training
+    table, checked = training.table, training.features if gaps == Gaps.drop else []
+    rows = usable_rows("drop", table, checked, training.y, np.arange(len(table)))
+    return replace(training, table=table.take(rows))
+
+
 def _units(training: Training) -> Any:
     """The `units` parameter, without the columns that are not in use."""
     if not isinstance(training.units, dict):
@@ -103,8 +133,13 @@ def _split(patterns: Iterable[str]) -> list[str]:
     return [part.strip() for pattern in patterns for part in pattern.split(",") if part.strip()]
 
 
-def _matches(table: Columns, patterns: Iterable[str], option: str) -> list[str]:
-    """The headers that the patterns name. A column's own name wins over commas and wildcards."""
+def _matches(
+    table: Columns, patterns: Iterable[str], option: str, unfit: Container[str] = ()
+) -> list[str]:
+    """The headers that the patterns name. A column's own name wins over commas and wildcards.
+
+    A wildcard passes over the `unfit` columns.
+    """
     found = []
     for pattern in patterns:
         for name in [pattern] if pattern in table else _split([pattern]):
@@ -115,7 +150,7 @@ def _matches(table: Columns, patterns: Iterable[str], option: str) -> list[str]:
                 continue
             shape = re.compile(re.escape(name).replace(r"\*", ".*").replace(r"\?", "."))
             pairs = zip(table.headers, table.names, strict=True)
-            fitting = [header for header, own in pairs if shape.fullmatch(own)]
+            fitting = [header for header, own in pairs if shape.fullmatch(own) and own not in unfit]
             if not fitting:
                 raise InputError(f"{option} {name!r} matches no column of {table.source}.")
             found += fitting
@@ -123,15 +158,19 @@ def _matches(table: Columns, patterns: Iterable[str], option: str) -> list[str]:
 
 
 def _features(
-    table: Columns, columns: ColumnOptions, taken: set[str | None], group: str | None
+    table: Columns,
+    columns: ColumnOptions,
+    taken: set[str | None],
+    group: str | None,
+    unfit: Container[str],
 ) -> list[str]:
     taken = taken | set(_matches(table, columns.exclude or [], "--exclude"))
     if columns.features:
-        offered = _matches(table, columns.features, "--features")
+        offered = _matches(table, columns.features, "--features", unfit)
     else:
         taken.add(table.header(group) if group else None)
         offered = [
-            h for h, cells in table.frame.items() if cells.notna().any() and not is_text(cells)
+            h for h, name in zip(table.headers, table.names, strict=True) if name not in unfit
         ]
     features = [header for header in offered if header not in taken]
     if not features:
@@ -139,7 +178,7 @@ def _features(
     return features
 
 
-def _summarise(training: Training) -> None:
+def _summarise(training: Training, reasons: dict[str, str]) -> None:
     frame = training.table.frame
     columns, intake = training.table, Intake(units=training.units)
     roles = {
@@ -152,13 +191,17 @@ def _summarise(training: Training) -> None:
         for name in map(columns.name, headers):
             unit = intake.unit_of(columns, name)
             shown = "ignored" if unit is None else "none" if unit.dimensionless else str(unit)
+            shown = "categories" if is_text(columns.cells(name)) else shown
             groups.setdefault((role, shown), []).append(name)
     used = {*training.X.headers, *training.targets}
     groups["task", ""] = [training.task] if training.task else []
     groups["not used", ""] = [
-        header + " (text)" * is_text(cells) for header, cells in frame.items() if header not in used
+        f"{header} ({reasons[name]})" if name in reasons else header
+        for header, name in zip(columns.headers, columns.names, strict=True)
+        if header not in used
     ]
-    terminal.show(f"{training.table.source}: {len(frame):,} rows. {frame.attrs['label']}\n")
+    decoded = f", decoded as {frame.attrs['encoding']}" if frame.attrs["encoding"] else ""
+    terminal.show(f"{columns.source}: {len(frame):,} rows{decoded}. {frame.attrs['label']}\n")
     rows = [(*key, abridged(names)) for key, names in groups.items() if names]
     terminal.show_table(["role", "unit", "columns"], rows)
     terminal.show()

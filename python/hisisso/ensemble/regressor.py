@@ -221,7 +221,9 @@ class EnsembleRegressor(RegressorMixin, Estimator):
     def _describe_features(self, problem: Problem, members: list[Member]) -> None:
         names = columns_of(problem.primaries)
         offered = [
-            dict.fromkeys([*compress(names, member.kept), *model.column_units], True)
+            dict.fromkeys(
+                [*columns_of(compress(problem.primaries, member.kept)), *model.column_units], True
+            )
             for member, model in zip(members, self.members_, strict=True)
         ]
         self.offered_ = pd.DataFrame(offered, columns=list(names)).notna()

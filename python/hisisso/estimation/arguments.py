@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ..errors import InputError, notify
-from ..tables.columns import Array, Columns, free_name
+from ..tables.columns import Array, Columns, Rows, free_name
+from ..tables.rows import LABEL_COLUMNS, left_out_notices, summaries
+from ..tables.summaries import MOST_COLUMNS
 
 
 def as_table(X: Any) -> Columns:
@@ -88,10 +90,28 @@ def without_target(names: list[str], table: Columns, targets: Columns) -> tuple[
     return names, targets
 
 
+def sample_rows(table: Columns, targets: Columns) -> Rows:
+    """All rows, less the summaries in a table that another program's reader gave."""
+    rows = np.arange(len(table))
+    if table.source or not table.named:
+        return rows
+    cells = {
+        h: each.cells(k)
+        for each in (targets, table)
+        for k, h in enumerate(each.headers[:MOST_COLUMNS])
+    }
+    numeric = {header: column for header, column in cells.items() if column.dtype.kind in "iuf"}
+    labels = [np.asarray(table.index), *map(table.cells, range(min(LABEL_COLUMNS, table.width)))]
+    found = summaries(numeric, labels)
+    for notice in left_out_notices({table.row_name(row): found[row] for row in sorted(found)}):
+        notify(f"The fit {notice} With sample_weight=1, every row counts.")
+    return np.delete(rows, list(found))
+
+
 def read_weights(weights: Any, table: Columns) -> Array | None:
     """Sample weights as one finite, non-negative number per row."""
     if weights is None:
-        return None
+        return table.weights
     if (shape := np.asarray(weights).shape) not in ((), (len(table),)):
         raise InputError(f"sample_weight has shape {shape}, but X has {len(table)} rows.")
     _check_order("sample_weight", weights, table)

@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError
 from ..model import Model
+from ..model.conversions import restated
+from ..model.graph import PLAIN
+from ..model.inputs import leaves_of
 from ..running.context import Context
 from ..running.pool import Choice
 from ..tables.columns import Array, Columns
@@ -69,14 +72,15 @@ class Estimator(Learner, BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self._headers, self.n_features_in_ = problem.table.headers, problem.table.width
-        self._features = [expr.name for expr in problem.primaries if expr.op == "column"]
+        self._features = [e.name for e in leaves_of(problem.primaries) if e.coding == PLAIN]
         if problem.table.named:
             self.feature_names_in_ = np.array(self._headers, dtype=object)
         if problem.classes:
             self.classes_ = np.array(problem.classes)
         support = self.supports()
         as_it_is = support.needs_every_feature or support.raw_cells
-        self.solve(problem if as_it_is else problem.varying(), context)
+        problem = problem.refilled()
+        self.solve(problem if as_it_is else problem.varying().converted(), context)
         return self
 
     def table_of(self, X: Any) -> Columns:
@@ -101,6 +105,22 @@ class SymbolicEstimator(Estimator):
     model_: Model
     models_: pd.DataFrame
     stats_: Any
+
+    def fit_problem(self, problem: Problem, context: Context) -> Self:
+        try:
+            return super().fit_problem(problem, context)
+        finally:
+            # After Ctrl-C too, the models that were kept are in the columns' own units.
+            if hasattr(self, "models_") and hasattr(self, "model_"):
+                self._restate()
+
+    def _restate(self) -> None:
+        old = self.models_["model"].tolist()
+        new = {id(model): restated(model) for model in (*old, self.model_)}
+        self.model_ = new[id(self.model_)]
+        if any(new[id(model)] is not model for model in old):
+            models = [new[id(model)] for model in old]
+            self.models_ = self.models_.assign(model=models, formula=[m.formula for m in models])
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Evaluate `model_`.

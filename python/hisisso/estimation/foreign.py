@@ -1,6 +1,6 @@
 """The one adapter for estimators from other packages, which may have ours inside them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -69,6 +69,9 @@ class _WholeTable(Intake):
     """Every column, but for the withheld ones that nothing inside reserves or asks for by name."""
 
     inner: list[Intake]
+
+    def left_out(self, table: Columns, names: Sequence[str], targets: Columns) -> dict[str, str]:
+        return {}  # A pipeline may pick any column by its name.
 
     def feature_names(self, table: Columns) -> list[str]:
         hidden = self.withheld - self.reserved_names(table)

@@ -1,6 +1,6 @@
 """Turns the arguments of `fit` into a Problem, or says what is wrong with them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
 from ..errors import InputError, abridged, notify
-from ..model.graph import column
-from ..model.inputs import read_inputs
-from ..tables.cells import is_text
+from ..model.graph import Expr, column, filling
+from ..model.inputs import leaves_of, read_inputs
+from ..tables.cells import answers, is_text
 from ..tables.columns import Array, CellError, Columns, Rows, parse_unit
-from ..units import Unit, mixed_scales
+from ..units import Unit
+from ..units.headers import trailing_bracket
 from .arguments import without_target
+from .features import TEXT, built_on_constants, indicators, no_features
+from .gaps import usable_rows
 from .problem import Problem
 from .rounding import is_constant
 
@@ -58,16 +61,18 @@ class Support:
 class Intake:
     """How one estimator reads a table.
 
-    `features`, `units`, `target_unit` and `task` are the estimator's own settings. `transferred`
-    columns are to be learnt, `modelled` ones have a saved model and so may be absent, and
-    `withheld` ones are reserved by a rival. Like the task column, they are no features unless
-    `features` names them.
+    `features`, `units`, `target_unit`, `task` and `gaps` are the estimator's own settings, and
+    `converts` says whether units convert. `transferred` columns are to be learnt, `modelled` ones
+    have a saved model and so may be absent, and `withheld` ones are reserved by a rival. Like the
+    task column, they are no features unless `features` names them.
     """
 
     features: Any = None
     units: Any = "headers"
     target_unit: Any = None
     task: str | int | None = None
+    gaps: str = "refuse"
+    converts: bool = True
     transferred: tuple[str, ...] = ()
     modelled: tuple[str | int, ...] = ()
     withheld: frozenset[str] = frozenset()
@@ -82,23 +87,16 @@ class Intake:
         groups: NDArray[Any] | None = None,
         watched: tuple[tuple[Columns, Rows], ...] = (),
     ) -> Problem:
-        """Validate these rows, leaving out useless features with a notice."""
+        """Validate these rows, leaving out useless features and rows with a notice."""
         names, targets = without_target(self.feature_names(table), table, targets)
-        numeric = [] if support.raw_cells else names
-        try:
-            values = table.numbers(numeric, rows)
-        except CellError as error:
-            hint = "Correct it, or leave the column out (features, --exclude)."
-            raise InputError(f"{error} {hint}") from None
+        names = self._without_leaks(table, names, targets, support)
         problem = Problem(
-            primaries=tuple(
-                column(name, self.unit_of(table, name), table.unit_texts[table.position(name)])
-                for name in numeric
-            ),
-            values=values,
+            primaries=(),
+            values=np.empty((0, len(rows))),
             y=np.zeros(len(rows)),
             weights=weights,
             groups=groups,
+            converts=self.converts,
             inputs=tuple(names),
             table=table,
             rows=rows,
@@ -106,15 +104,51 @@ class Intake:
         if support.raw_cells:
             # The whole header, since the unit in it is not read here.
             return replace(problem, y=targets.column(0, rows), target=targets.headers[0])
-        if len(rows) < 2:
+        if not names and not support.needs_every_feature:
+            raise InputError("No column of numbers is left to use as a feature.")
+        problem = self._with_task(self._with_features(problem, targets))
+        if len(problem.y) < 2:
             raise InputError("A formula cannot be fitted to 1 sample, with one class or one value.")
-        problem = self._with_task(problem)
         problem = (_with_classes if support.classes else self._with_targets)(problem, targets)
-        if not support.needs_every_feature:
-            problem = _without_constant_features(problem)
         self._check_units(problem, targets)
         _check_copies(problem)
+        if not support.needs_every_feature:
+            problem = _without_constant_features(problem.converted())
         return _with_candidates(problem, watched)
+
+    def left_out(self, table: Columns, names: Sequence[str], targets: Columns) -> dict[str, str]:
+        """The reason for each of these columns that is no feature after all."""
+        return no_features(table, names, targets) if self.features is None else {}
+
+    def _without_leaks(
+        self, table: Columns, names: list[str], targets: Columns, support: Support
+    ) -> list[str]:
+        reasons = self.left_out(table, names, targets)
+        reasons = {
+            name: why for name, why in reasons.items() if why != TEXT or not support.raw_cells
+        }
+        if reasons:
+            listed = abridged([f"{name!r} ({why})" for name, why in reasons.items()], 30)
+            notify(f"No features, unless `features` names them: {listed}.")
+        return [name for name in names if name not in reasons]
+
+    def _with_features(self, problem: Problem, targets: Columns) -> Problem:
+        table, names = problem.table, problem.inputs
+        try:
+            rows = usable_rows(self.gaps, table, names, targets, problem.rows)
+        except CellError as error:
+            hint = "Correct it, or leave the column out (features, --exclude)."
+            raise InputError(f"{error} {hint}") from None
+        leaves = [leaf for name in names for leaf in self._leaves(table, name, rows)]
+        # Any column may have a gap in a test fold, or later.
+        leaves = [filling(leaf, 0.0) for leaf in leaves] if self.gaps == "fill" else leaves
+        problem = problem.take(np.flatnonzero(np.isin(problem.rows, rows)))
+        return problem.with_primaries(leaves).refilled()
+
+    def _leaves(self, table: Columns, name: str, rows: Rows) -> list[Expr]:
+        if is_text(table.cells(name)):
+            return indicators(table, name, rows, None if self.units is None else Unit())
+        return [column(name, self.unit_of(table, name), table.unit_texts[table.position(name)])]
 
     def unit_of(self, table: Columns, name: str) -> Unit | None:
         """A column's unit: from `units`, else from its header, else dimensionless."""
@@ -144,9 +178,10 @@ class Intake:
             for key in self.units:
                 if key not in targets:
                     problem.table.position(key, "units")
-        units = [*problem.units, problem.unit, *problem.task_units]
-        for notice in mixed_scales([unit for unit in units if unit is not None]):
-            notify(notice)
+        whole = {*problem.table.headers, *targets.headers} if self.units is not None else set()
+        for name in (*problem.inputs, *targets.names):
+            if name in whole and (text := trailing_bracket(name)[1]) is not None:
+                notify(f"In {name!r}, {text!r} is no unit, and is read as part of the name.")
 
     def reserved_names(self, table: Columns) -> set[str]:
         """The task and Transfer columns that the table has."""
@@ -173,7 +208,8 @@ class Intake:
 
     def _with_targets(self, problem: Problem, targets: Columns) -> Problem:
         names = targets.names
-        if targets.cells(0).dtype.kind in "OU" and is_text(targets.frame.iloc[:, 0]):
+        cells = targets.cells(0)
+        if cells.dtype.kind in "OU" and (is_text(cells) or answers(cells) is not None):
             raise InputError(
                 f"The target {names[0]!r} holds text. To predict classes, use a classifier "
                 "(SISSOClassifier, --method classifier)."
@@ -198,7 +234,7 @@ class Intake:
 
 def _with_classes(problem: Problem, targets: Columns) -> Problem:
     name, cells = targets.names[0], targets.cells(0)
-    fractions = cells.dtype.kind == "f" and (targets.column(0) % 1).any()
+    fractions = cells.dtype.kind == "f" and (targets.column(0, problem.rows) % 1).any()
     codes, classes = targets.codes(0, problem.rows)
     try:
         check_classification_targets(cells[problem.rows])
@@ -227,9 +263,13 @@ def _check_varies(name: str, values: Array) -> None:
 
 def _without_constant_features(problem: Problem) -> Problem:
     varying = problem.varying()
-    if varying is not problem:
-        kept = set(varying.primaries)
-        names = [repr(expr.name) for expr in problem.primaries if expr not in kept]
+    if varying is problem:
+        return problem
+    kept = set(varying.primaries)
+    constants = [expr for expr in problem.primaries if expr not in kept]
+    varying = varying.extended(built_on_constants(constants, varying.primaries))
+    used = set(leaves_of(varying.primaries))
+    if names := [repr(leaf.name) for leaf in leaves_of(constants) if leaf not in used]:
         notify(f"Constant, and so left out of the features: {abridged(names)}.")
     return varying
 
@@ -241,7 +281,7 @@ def _with_candidates(problem: Problem, watched: tuple[tuple[Columns, Rows], ...]
     try:
         for table, _ in watched:
             if table is not problem.table:
-                read_inputs(table, problem.primaries)
+                read_inputs(table, leaves_of(problem.primaries))
     except InputError as error:
         raise InputError(f"In the candidates: {error}") from None
     return replace(problem, candidates=problem.on_candidates(problem.primaries))

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..model import Heads, Model
-from ..model.graph import Expr, Program
+from ..model.conversions import in_one_system, is_fitted
+from ..model.graph import Expr, Program, filling, with_leaves
+from ..model.inputs import leaves_of, read_columns
 from ..tables.columns import Array, Columns, Rows
 from ..units import Unit
 from .rounding import is_constant
@@ -25,7 +27,8 @@ class Problem:
     Attributes
     ----------
     primaries : tuple of Expr
-        The primary features. Their units are None when units are ignored.
+        The primary features: columns, indicators, and expressions of them such as a column in
+        another unit. Their units are None when units are ignored.
     values : ndarray of shape (primaries, samples)
         Their values: finite, float64, in C order.
     y : ndarray of shape (samples,)
@@ -42,6 +45,8 @@ class Problem:
         Further rows on which descriptors must be defined.
     groups : ndarray or None
         The user's label for each sample. Samples that share one are held out together.
+    converts : bool
+        Whether units are converted.
     table, rows, inputs, watched
         Where the numbers came from: sample i is row ``rows[i]`` of `table`, the features are its
         `inputs` columns, and the candidates are the rows of each table in `watched`.
@@ -60,6 +65,7 @@ class Problem:
     classes: tuple[Any, ...] = ()
     candidates: Array | None = None
     groups: NDArray[Any] | None = None
+    converts: bool = True
     inputs: tuple[str, ...] = ()
     table: Columns = field(compare=False, repr=False)
     rows: Rows = field(compare=False, repr=False)
@@ -114,8 +120,39 @@ class Problem:
         return np.hstack([np.empty((len(exprs), 0)), *parts])
 
     def columns(self, names: Iterable[str]) -> dict[str, Array]:
-        """These columns of the table, on the samples."""
-        return {name: self.table.column(name, self.rows) for name in names}
+        """These columns of the primaries on the samples, as a `Program` takes them."""
+        leaves = {leaf.name: leaf for leaf in leaves_of(self.primaries)}
+        return read_columns(self.table, [leaves[name] for name in names], self.rows)
+
+    def refilled(self) -> Self:
+        """This problem with gaps filled from its own samples, as a fold's training rows need.
+
+        A number gets its column's median, and an indicator its category's share. The models among
+        the primaries keep the fills that they were fitted with.
+        """
+        if all(leaf.coding.fill is None for leaf in leaves_of(self.primaries)):
+            return self
+        own = [expr for expr in self.primaries if not is_fitted(expr)]
+        leaves = [leaf for leaf in leaves_of(own) if leaf.coding.fill is not None]
+        columns = read_columns(self.table, leaves, self.rows)
+        fills = {leaf: filling(leaf, _typical(leaf, columns[leaf.name])) for leaf in leaves}
+        new = dict(zip(own, with_leaves(own, fills), strict=True))
+        return self.with_primaries([new.get(expr, expr) for expr in self.primaries])
+
+    def converted(self) -> Self:
+        """This problem with its primaries in one coherent system of units."""
+        return (
+            self.with_primaries(in_one_system(self.primaries, self.unit)) if self.converts else self
+        )
+
+    def with_primaries(self, exprs: Sequence[Expr]) -> Self:
+        """This problem with other primaries."""
+        if tuple(exprs) == self.primaries:
+            return self
+        further = None if self.candidates is None else self.on_candidates(exprs)
+        return replace(
+            self, primaries=tuple(exprs), values=self.evaluate(exprs), candidates=further
+        )
 
     def extended(self, exprs: Sequence[Expr]) -> Self:
         """This problem with more primaries, less any that is constant or somewhere undefined."""
@@ -183,6 +220,10 @@ class Problem:
 
 
 def _evaluate_on(exprs: Sequence[Expr], table: Columns, rows: Rows) -> Array:
-    program = Program(exprs)
-    columns = {name: table.column(name, rows) for name in program.column_position}
-    return program.evaluate(columns, len(rows))
+    return Program(exprs).evaluate(read_columns(table, leaves_of(exprs), rows), len(rows))
+
+
+def _typical(leaf: Expr, values: Array) -> float:
+    # With no value at all the feature is constant, whatever fills it.
+    known = values[np.isfinite(values)]
+    return float((np.mean if leaf.coding.source else np.median)(known)) if len(known) else 0.0

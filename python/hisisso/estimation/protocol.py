@@ -10,7 +10,7 @@ from ..model import Model
 from ..running.context import Context
 from ..running.pool import Choice
 from ..tables.columns import Array
-from .arguments import aligned, as_table, read_groups, read_weights, target_table
+from .arguments import aligned, as_table, read_groups, read_weights, sample_rows, target_table
 from .intake import Intake, Support
 from .problem import Problem
 
@@ -50,11 +50,14 @@ class Learner(ABC):
         groups: Any = None,
         withheld: frozenset[str] = frozenset(),
     ) -> Problem:
-        """The arguments of `fit`, checked. Rows of weight zero are left out."""
+        """The arguments of `fit`, checked. Rows of weight zero are left out.
+
+        Without weights, so are the summary rows of a table that `read_table` has not seen.
+        """
         table, support = as_table(X), self.supports()
         targets = target_table(y, table, several=support.several_targets)
         weights, labels = read_weights(sample_weight, table), read_groups(groups, table)
-        rows = np.arange(len(table)) if weights is None else np.flatnonzero(weights)
+        rows = sample_rows(table, targets) if weights is None else np.flatnonzero(weights)
         weights, labels = (None if each is None else each[rows] for each in (weights, labels))
         further = [] if candidates is None else [candidates]
         tables = [

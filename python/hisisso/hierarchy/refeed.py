@@ -8,6 +8,7 @@ from ..model import Model
 from ..model.graph import Expr, named, walk
 from ..tables.columns import free_name
 from ..units import Unit
+from ..units.scales import absolute
 
 
 def refeed(
@@ -22,8 +23,14 @@ def refeed(
     taken = {*problem.table.names, *problem.table.headers, problem.target}
     taken |= {expr.name for expr in walk([*problem.primaries, *model.descriptors])}
     unit = refed_unit(model.unit, target, problem)
+    # A term of a temperature in °C is a difference.
+    of_terms = absolute(unit) if unit and problem.converts else unit
     return tuple(
-        named(free_name(f"{stem or target}_{stage}{suffix}", taken), expr, unit)
+        named(
+            free_name(f"{stem or target}_{stage}{suffix}", taken),
+            expr,
+            of_terms if suffix else unit,
+        )
         for suffix, expr in zip(suffixes, (model.expression, *parts), strict=False)
     )
 

@@ -56,8 +56,8 @@ class HierarchicalRegressor(SymbolicRegressor):
     ----------
     estimator : hisisso regressor, list of them, or None
         What each stage fits; by default ``SISSORegressor(rung=1, dimension=5)``. A list gives the
-        stages in order, and its last entry repeats. The first one's `features`, `units` and
-        `target_unit` say how the table is read. Multi-task estimators are refused.
+        stages in order, and its last entry repeats. The first one's `features`, `units`,
+        `target_unit` and `gaps` say how the table is read. Multi-task estimators are refused.
     n_stages : int or "auto"
         "auto" adds stages while they lower the error of a five-fold validation on the training
         rows. If that leads past three stages, where a formula is too long to read anyway, the
@@ -289,7 +289,7 @@ class HierarchicalRegressor(SymbolicRegressor):
 
 
 def _check_agreement(first: Intake, later: Intake) -> None:
-    for setting in ("features", "units", "target_unit"):
+    for setting in ("features", "units", "target_unit", "gaps"):
         own, default = getattr(later, setting), getattr(Intake, setting)
         if not np.array_equal(own, default) and not np.array_equal(own, getattr(first, setting)):
             raise InputError(f"All stages share one table: set {setting} on the first stage only.")

@@ -14,9 +14,12 @@ from ..estimation.base import SymbolicRegressor
 from ..estimation.intake import Intake
 from ..estimation.problem import Problem
 from ..model import Model
-from ..model.graph import Expr, columns_of, flatten, power, unflatten
-from ..model.inputs import read_inputs
+from ..model.conversions import in_unit
+from ..model.graph import Expr, column, filling, flatten, power, unflatten, with_leaves
+from ..model.inputs import leaves_of, read_inputs
+from ..tables import Columns
 from ..units import split_header
+from ..units.scales import absolute
 from .refeed import next_stage_number, refeed
 
 
@@ -79,14 +82,33 @@ def offers(transfer: Transfer, stages: Sequence[Sequence[Expr]], intake: Intake)
 def refeed_saved(model: Model, name: str, problem: Problem, intake: Intake) -> tuple[Expr, ...]:
     if model.heads:
         raise InputError("the source has one formula per task, target or class, and must have one.")
+    if intake.units is not None:
+        model = _in_units_of(problem.table, model, intake)
     read_inputs(
         problem.table, _without_units(model.leaves) if intake.units is None else model.leaves
     )
     return refeed(model, name, next_stage_number(model, name), problem)
 
 
+def _in_units_of(table: Columns, model: Model, intake: Intake) -> Model:
+    """A saved model that reads each column in the table's unit, as the other features do."""
+    new = {}
+    for leaf in (leaf for leaf in model.leaves if leaf.unit and leaf.name in table):
+        factor, offset = table.step_to(leaf.name, leaf.unit, leaf.header_unit)
+        if leaf.unit and (factor, offset) != (1, 0):
+            text, fill = table.unit_texts[table.position(leaf.name)], leaf.coding.fill
+            own = column(leaf.name, intake.unit_of(table, leaf.name), text)
+            new[leaf] = in_unit(
+                own if fill is None else filling(own, (fill - offset) / factor), leaf.unit
+            )
+    settings: dict[str, Any] = {"link": model.link, "target": model.target, "unit": model.unit}
+    return Model(
+        with_leaves(model.descriptors, new), model.coefficients, model.intercept, **settings
+    )
+
+
 def _power(whole: Expr, exponent: float) -> Expr:
-    raised = power(whole, exponent)
+    raised = power(in_unit(whole, absolute(whole.unit)) if whole.unit else whole, exponent)
     if raised.unit is None and whole.unit is not None:
         raise InputError(
             f"the unit {whole.unit} cannot be raised to {exponent}: no simple fraction."
@@ -120,9 +142,11 @@ def _inherited(own: Intake, outer: Intake, name: str, problem: Problem) -> Intak
     features = own.features
     if features is None:
         taken = {name, *own.reserved_names(problem.table)}
-        features = [other for other in columns_of(problem.primaries) if other not in taken]
+        sources = dict.fromkeys(leaf.source for leaf in leaves_of(problem.primaries))
+        features = [other for other in sources if other not in taken]
     units: Any = outer.units if isinstance(own.units, str) and own.units == "headers" else own.units
-    return replace(own, features=features, units=units)
+    gaps = outer.gaps if own.gaps == Intake.gaps else own.gaps
+    return replace(own, features=features, units=units, gaps=gaps)
 
 
 def _without_units(exprs: list[Expr]) -> list[Expr]:

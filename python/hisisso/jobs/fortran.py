@@ -80,7 +80,7 @@ def read_fortran_job(path: Path, overrides: Mapping[str, object]) -> ImportedJob
     data = read_data(settings, classify)
     units, unit_files = read_units(settings, data.features)
     kind = sisso.SISSOClassifier if classify else sisso.SISSORegressor
-    estimator = kind(**parameters, units=units, task=data.task)
+    estimator = kind(**parameters, features=data.features, units=units, task=data.task)
     return ImportedJob(estimator, *data.train, *data.test, inputs=(path, *data.files, *unit_files))
 
 

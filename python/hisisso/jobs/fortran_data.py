@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..tables import Columns
 from ..tables.cells import to_number
 from ..tables.columns import free_name
-from ..tables.layout import Grid, tidy_headers
+from ..tables.headings import tidy_headers
+from ..tables.layout import Grid
 from ..tables.read import to_table
 from ..tables.text import read_lines
 from ..units import Unit
@@ -148,7 +149,8 @@ def _table(path: Path, rows: NumberedRows, width: int) -> Columns:
                 "Blanks, tabs and commas all separate cells."
             )
     cells = pd.DataFrame([row[:width] for _, row in data], [n for n, _ in data], dtype=object)
-    return to_table(str(path), Grid(tidy_headers(header[:width]), header_row, cells, "."), True)
+    grid = Grid(tidy_headers(header[:width]), header_row, cells)
+    return to_table(str(path), grid, label=True, keep_rows=True)
 
 
 def _column_range(settings: Keywords, text: str, features: int) -> range:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import sisso
 from ..errors import InputError
-from ..tables import Columns, open_table
+from ..tables import Columns, Reading, open_table
 from ..tables.text import read_lines
 from .job import ImportedJob
 from .keywords import MAX_SETTINGS_BYTES, Keywords
@@ -45,15 +45,14 @@ def read_sissopp_job(path: Path, overrides: Mapping[str, object]) -> ImportedJob
     data_file = path.parent / settings.text("data_file", "data.csv")
     if not data_file.is_file():
         raise settings.error("data_file", f"leads to {data_file}, which is not a file.")
-    table = open_table(data_file, label=True)
+    table = open_table(data_file, Reading(keep_rows=True), label=True)
     target, task = _roles(settings, table, kind == "classification")
     X, y = table.frame.drop(columns=target), table.frame[target]
     out = _left_out(settings, len(X))
     X_test, y_test = (X[out], y[out]) if out.any() else (None, None)
     make = sisso.SISSOClassifier if kind == "classification" else sisso.SISSORegressor
-    return ImportedJob(
-        make(**parameters, task=task), X[~out], y[~out], X_test, y_test, (path, data_file)
-    )
+    estimator = make(**parameters, features=[header for header in X if header != task], task=task)
+    return ImportedJob(estimator, X[~out], y[~out], X_test, y_test, (path, data_file))
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -110,6 +109,7 @@ def _search_parameters(settings: Keywords, kind: str) -> dict[str, Any]:
             min_magnitude=settings.real("min_abs_feat_val", 1e-50),
             max_magnitude=settings.real("max_abs_feat_val", 1e50),
             build_on_out_of_bounds=False,
+            convert_units=False,
             max_leaves=settings.whole("max_leaves", 0, minimum=0) or None,
         ),
     }

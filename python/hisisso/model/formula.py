@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import InputError
 from ..units import Unit
 from . import terms
-from .graph import Expr, walk
+from .graph import CONVERSION, Expr, walk
 from .heads import Heads
 from .inputs import Inputs, leaves_of, read_inputs
 
@@ -68,11 +68,12 @@ class Formula:
     @property
     def size(self) -> int:
         """The distinct operators in the descriptors and in all their intermediates."""
-        return sum(expr.complexity > 0 for expr in walk(self.descriptors))
+        nodes = walk(self.descriptors)
+        return sum(e.complexity > 0 and all(a.name != CONVERSION for a in e.args) for e in nodes)
 
     @cached_property
     def leaves(self) -> list[Expr]:
-        """The nodes of the numeric columns that the model reads."""
+        """The nodes of the columns and indicators that the model reads."""
         return leaves_of(self.descriptors)
 
     @cached_property
@@ -104,7 +105,8 @@ class Formula:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that `predict` needs; a task column comes last."""
-        return (*self.column_units, *([] if self._task is None else [self._task]))
+        sources = dict.fromkeys(leaf.source for leaf in self.leaves)
+        return (*sources, *([] if self._task is None else [self._task]))
 
     @property
     def coefficient_units(self) -> tuple[Unit | None, ...]:

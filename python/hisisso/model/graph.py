@@ -32,6 +32,28 @@ _POWERS = {
     if op.unit_rule == "power"
 }
 _DIMENSIONLESS = Unit()
+# The name of a constant that only converts a unit.
+CONVERSION = "unit conversion"
+
+
+class Coding(NamedTuple):
+    """How a column node's numbers come from a table's cells, where they are not just those.
+
+    Attributes
+    ----------
+    fill
+        What stands in for a gap.
+    source, category, categories
+        For an indicator: its column of text, the text for which it is 1, and all that are known.
+    """
+
+    fill: float | None = None
+    source: str = ""
+    category: str = ""
+    categories: tuple[str, ...] = ()
+
+
+PLAIN = Coding()
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -54,8 +76,11 @@ class Expr:
         The unit, or None where it is unknown.
     header_unit
         The unit that a column's header gave in training, if `unit` was set otherwise; else empty.
+    coding
+        A column's filling of gaps, and its categories.
     complexity
-        The number of operators as printed: a named intermediate counts as a leaf.
+        The number of operators as printed: a named intermediate counts as a leaf, and a conversion
+        of units does not count.
     """
 
     op: str
@@ -64,10 +89,16 @@ class Expr:
     name: str
     unit: Unit | None
     header_unit: str
+    coding: Coding
     complexity: int
 
     # Set by exports.text, which lies above the graph.
     write: ClassVar[Callable[[Expr], str]]
+
+    @property
+    def source(self) -> str:
+        """The table's column that a column node reads."""
+        return self.coding.source or self.name
 
     def __str__(self) -> str:
         return Expr.write(self)
@@ -93,15 +124,17 @@ def node(
     name: str,
     unit: Unit | None,
     header_unit: str = "",
+    coding: Coding = PLAIN,
 ) -> Expr:
     """The one node that has these fields."""
-    key = (op, args, value, name, unit, header_unit)
+    key = (op, args, value, name, unit, header_unit, coding)
     with _CREATING:
         expr = _LIVING.get(key)
         if expr is None:
             expr = _LIVING[key] = Expr()
-            count = 1 + sum([arg.complexity for arg in args]) if args and op != "named" else 0
-            vars(expr).update(op=op, args=args, value=value, name=name, unit=unit)
+            own = all(arg.name != CONVERSION for arg in args)
+            count = own + sum([arg.complexity for arg in args]) if args and op != "named" else 0
+            vars(expr).update(op=op, args=args, value=value, name=name, unit=unit, coding=coding)
             vars(expr).update(header_unit=header_unit, complexity=min(count, sys.maxsize))
     return expr
 
@@ -114,6 +147,18 @@ def column(name: str, unit: Unit | None = None, header_unit: str | None = None) 
     """
     overridden = unit and header_unit and not unit.is_spelled(header_unit)
     return node("column", (), 0.0, str(name), unit, str(header_unit) if overridden else "")
+
+
+def indicator(source: str, category: str, categories: tuple[str, ...], unit: Unit | None) -> Expr:
+    """1 where the column of text `source` holds `category`, and 0 for the other `categories`."""
+    coding = Coding(None, source, category, categories)
+    return node("column", (), 0.0, f"{source}={category}", unit, "", coding)
+
+
+def filling(leaf: Expr, fill: float) -> Expr:
+    """A column node that takes `fill` for a gap."""
+    coding = leaf.coding._replace(fill=float(fill))
+    return node("column", (), 0.0, leaf.name, leaf.unit, leaf.header_unit, coding)
 
 
 def constant(value: float, unit: Unit | None = None, name: str | None = None) -> Expr:
@@ -143,6 +188,14 @@ def power(expr: Expr, exponent: float | Fraction) -> Expr:
 def with_unit(expr: Expr, unit: Unit | None) -> Expr:
     """`expr` declared to have `unit`. Columns and intermediates keep their own."""
     return expr if expr.name else node(expr.op, expr.args, expr.value, "", unit)
+
+
+def exponent_of(expr: Expr) -> float | None:
+    """p, if scaling the first operand by any s > 0 scales `expr` by s^p."""
+    if expr.op == "pow":
+        return expr.args[1].value if expr.args[1].op == "constant" else None
+    power = 1 if expr.op in ("neg", "abs") else _POWERS.get(expr.op)
+    return None if power is None else float(power)
 
 
 def _unit_of(op: str, args: tuple[Expr, ...]) -> Unit | None:
@@ -197,6 +250,15 @@ def substitute(exprs: Sequence[Expr], replacements: Mapping[Expr, Expr]) -> list
     return [new.get(expr, expr) for expr in exprs]
 
 
+def with_leaves(exprs: Sequence[Expr], replacements: Mapping[Expr, Expr]) -> list[Expr]:
+    """Like `substitute`, for replacements in the same units: every node keeps its own."""
+    new = dict(replacements)
+    for e in walk(exprs):
+        if any(arg in new for arg in e.args):
+            new[e] = node(e.op, tuple(new.get(arg, arg) for arg in e.args), 0.0, e.name, e.unit)
+    return [new.get(expr, expr) for expr in exprs]
+
+
 class Record(NamedTuple):
     """A node in a flat list, whose operands are positions earlier in that list."""
 
@@ -206,13 +268,22 @@ class Record(NamedTuple):
     name: str
     unit: Unit | None
     header_unit: str
+    coding: Coding = PLAIN
 
 
 def flatten(exprs: Sequence[Expr]) -> tuple[list[Record], list[int]]:
     """The graph as a flat list, and the positions of `exprs` in it."""
     position = {expr: index for index, expr in enumerate(walk(exprs))}
     records = [
-        Record(e.op, tuple(position[arg] for arg in e.args), e.value, e.name, e.unit, e.header_unit)
+        Record(
+            e.op,
+            tuple(position[arg] for arg in e.args),
+            e.value,
+            e.name,
+            e.unit,
+            e.header_unit,
+            e.coding,
+        )
         for e in position
     ]
     return records, [position[expr] for expr in exprs]
@@ -221,8 +292,8 @@ def flatten(exprs: Sequence[Expr]) -> tuple[list[Record], list[int]]:
 def unflatten(records: Iterable[Record]) -> list[Expr]:
     """The node of each record."""
     exprs: list[Expr] = []
-    for op, args, value, name, unit, header_unit in records:
-        exprs.append(node(op, tuple(exprs[arg] for arg in args), value, name, unit, header_unit))
+    for op, args, *fields in records:
+        exprs.append(node(op, tuple(exprs[arg] for arg in args), *fields))  # type: ignore[arg-type]
     return exprs
 
 
@@ -236,6 +307,8 @@ class Program:
     def __init__(self, exprs: Sequence[Expr]) -> None:
         self.position: dict[Expr, int] = {}
         self.column_position: dict[str, int] = {}
+        # Models that were fitted to different rows fill the same column differently.
+        self._inputs: dict[tuple[str, float | None], int] = {}
         self._steps: list[tuple[int, int, int]] = []
         nodes = walk(exprs)
         for expr in nodes:
@@ -259,6 +332,16 @@ class Program:
         """The derivatives of the program's one expression by the nodes at positions `by`."""
         return self._run(core.gradient, columns, rows, by, threads)
 
+    def column_gradient(
+        self, columns: Mapping[str, ArrayLike], rows: int, threads: int = 1
+    ) -> NDArray[np.float64]:
+        """Its derivatives by each of `columns`."""
+        slopes = self.gradient(columns, rows, list(self._inputs.values()), threads)
+        totals = {name: np.zeros(rows) for name in columns}
+        for (name, _), slope in zip(self._inputs, slopes, strict=True):
+            totals[name] += slope
+        return np.array(list(totals.values())).reshape(len(totals), rows)
+
     def _run(
         self,
         kernel: Callable[..., NDArray[np.float64]],
@@ -269,7 +352,7 @@ class Program:
     ) -> NDArray[np.float64]:
         if not rows or not outputs:
             return np.empty((len(outputs), rows))
-        data = [np.ascontiguousarray(columns[name], np.float64) for name in self.column_position]
+        data = [_filled(columns[name], fill) for name, fill in self._inputs]
         return kernel(*self._code, self.values, data, rows, outputs, threads)
 
     def _place(self, expr: Expr) -> int:
@@ -277,12 +360,18 @@ class Program:
         if expr.op == "named":
             return operands[0]
         if expr.op == "column":
-            if expr.name in self.column_position:
-                return self.column_position[expr.name]
-            operands = [len(self.column_position)]
-            self.column_position[expr.name] = len(self._steps)
+            if (key := (expr.name, expr.coding.fill)) in self._inputs:
+                return self._inputs[key]
+            operands = [len(self._inputs)]
+            self._inputs[key] = len(self._steps)
+            self.column_position.setdefault(expr.name, len(self._steps))
         self._steps.append((_CODES[expr.op], operands[0], operands[-1]))
         return len(self._steps) - 1
+
+
+def _filled(cells: ArrayLike, fill: float | None) -> NDArray[np.float64]:
+    values = np.ascontiguousarray(cells, np.float64)
+    return values if fill is None else np.where(np.isnan(values), fill, values)
 
 
 def evaluate(

@@ -50,8 +50,9 @@ class Model(Formula):
         ----------
         X
             A DataFrame or a mapping that has the model's `columns`, under their names or full
-            headers, in any order. A header with another unit than in training is refused. An
-            array is accepted only by a model fitted on one, whose columns are x0, x1, ...
+            headers, in any order. A column in another unit than in training is converted, or
+            refused if it cannot be. An array is accepted only by a model fitted on one, whose
+            columns are x0, x1, ...
 
         Returns
         -------
@@ -78,7 +79,8 @@ class Model(Formula):
     def gradient(self, X: Any) -> pd.DataFrame:
         """The exact derivative of the prediction by each column, on each row of X.
 
-        With several targets or classes, the result's columns are pairs of one and a column.
+        Derivatives are in the units of training, whatever those of X. With several targets or
+        classes, the result's columns are pairs of one and a column.
         """
         inputs = self.inputs(X)
         names: Any = list(inputs.columns)

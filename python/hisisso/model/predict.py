@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, UndefinedWarning, notify, suggest
+from ..errors import InputError, UndefinedWarning, abridged, notify, suggest
 from ..tables.columns import row_name
 from .formula import Formula
 from .graph import Expr, Program, walk
@@ -48,13 +48,11 @@ def scores(model: Formula, samples: Inputs) -> tuple[NDArray[np.float64], NDArra
 
 def gradient(model: Formula, samples: Inputs) -> NDArray[np.float64]:
     """Derivatives of shape (outputs, columns, samples), NaN where the model is undefined."""
-    names = list(samples.columns)
-    slopes = np.zeros((_outputs(model), len(names), len(samples)))
+    slopes = np.zeros((_outputs(model), len(samples.columns), len(samples)))
     for rows, part, formulas in _by_task(model, samples):
         for output, formula in formulas.items():
             program = Program([formula])
-            by = [program.column_position[name] for name in names]
-            slopes[output][:, rows] = program.gradient(part.columns, len(part), by, part.threads)
+            slopes[output][:, rows] = program.column_gradient(part.columns, len(part), part.threads)
     return np.where(np.isnan(scores(model, samples)[0])[:, None], np.nan, slopes)
 
 
@@ -76,6 +74,9 @@ def _diagnose(nodes: list[Expr], program: Program, samples: Inputs) -> NDArray[n
     for index in np.unique(first):
         expr, rows = nodes[index], first == index
         found[rows] = f"{expr} overflows"
+        if expr.coding.source:
+            known = abridged(expr.coding.categories)
+            found[rows] = f"{expr.source} is none of the categories of training: {known}"
         if expr.op in ("div", "inv", "log", "log_abs", "sqrt", "pow"):
             operand = expr.args[-1 if expr.op == "div" else 0]
             value = values[nodes.index(operand)]

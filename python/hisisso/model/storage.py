@@ -10,13 +10,13 @@ from .._files import write_atomically
 from ..errors import InputError
 from ..units import Unit
 from .formula import Formula
-from .graph import ARITY, Record, flatten, unflatten
+from .graph import ARITY, PLAIN, Coding, Record, flatten, unflatten
 from .heads import Heads, plain_label
 
 Kind = TypeVar("Kind", bound=Formula)
 
 FORMAT = "hisisso-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 16 * 2**20
 MAX_NODES = 50_000
 MAX_COEFFICIENTS = 50_000
@@ -87,6 +87,12 @@ def _node_entry(record: Record) -> dict[str, Any]:
         entry["unit"] = str(record.unit)
     if record.header_unit:
         entry["header_unit"] = record.header_unit
+    coding = record.coding
+    if coding.fill is not None:
+        entry["fill"] = coding.fill
+    if coding.source:
+        entry |= {"source": coding.source, "category": coding.category}
+        entry["categories"] = list(coding.categories)
     return entry
 
 
@@ -179,9 +185,21 @@ def _record(entry: dict[str, Any], index: int) -> Record:
         name = _field(entry, "name", str) if has_name else ""
         unit = _unit(_field(entry, "unit", str, _NOTHING))
         header_unit = _field(entry, "header_unit", str, _NOTHING) if op == "column" else None
-        return Record(op, tuple(args), value, name, unit, header_unit or "")
+        coding = _coding(entry) if op == "column" else PLAIN
+        return Record(op, tuple(args), value, name, unit, header_unit or "", coding)
     except InputError as error:
         raise InputError(f"in node {index}, {error}") from None
+
+
+def _coding(entry: dict[str, Any]) -> Coding:
+    given = _field(entry, "fill", float, int, _NOTHING)
+    fill = None if given is None else float(given)
+    if "source" not in entry:
+        return Coding(fill)
+    category, categories = _field(entry, "category", str), tuple(_list(entry, "categories", str))
+    if category not in categories:
+        raise InputError('"category" is not among "categories".')
+    return Coding(fill, _field(entry, "source", str), category, categories)
 
 
 def _unit(text: str | None) -> Unit | None:

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 
 from .._parameters import real
 from ..errors import InputError
-from ..estimation.intake import Intake, Support
+from ..estimation.intake import Support
 from ..estimation.problem import Problem
 from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
@@ -35,8 +35,8 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     margin : float
         A row this near a hull, in the descriptors' own units, counts as inside it. Rows within a
         millionth of a standard deviation always do.
-    dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, task,
-    ranking, rules, resources, n_jobs, verbose
+    dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, gaps,
+    task, ranking, rules, resources, n_jobs, verbose
         As for `SISSORegressor`. Each task has its own hulls and boundaries. Of `Ranking`, only
         `n_models` and `stop` apply.
 
@@ -76,9 +76,6 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
 
     def supports(self) -> Support:
         return Support(classes=True)
-
-    def intake(self) -> Intake:
-        return Intake(self.features, self.units, task=self.task)
 
     def settings(self, problem: Problem) -> Settings:
         settings = read_settings(self, len(problem.y), classify=True)

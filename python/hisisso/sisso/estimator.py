@@ -6,8 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from .. import _defaults
+from .._parameters import group
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicEstimator
+from ..estimation.intake import Intake
 from ..estimation.problem import Problem
 from ..model import Model
 from ..running.context import Context
@@ -17,6 +19,7 @@ from .options import Ranking, Rules
 from .planning.planner import Plan, Planner
 from .search import Objective, Search, Subset
 from .settings import Settings
+from .space import within_operators
 
 Dimensions = Iterator[list[Subset]]
 
@@ -33,6 +36,7 @@ class SISSOEstimator(SymbolicEstimator):
     search: Literal["refined", "classic"] = "refined"
     features: Sequence[str] | None = None
     units: Literal["headers"] | Mapping[str, Any] | None = "headers"
+    gaps: Literal["refuse", "drop", "fill"] = "refuse"
     task: str | None = None
     ranking: Ranking | None = None
     rules: Rules | None = None
@@ -48,17 +52,24 @@ class SISSOEstimator(SymbolicEstimator):
     def _start(self, search: Search) -> tuple[Objective, Dimensions]:
         """What is to be fitted, and the finalists of one dimension after another."""
 
+    def intake(self) -> Intake:
+        converts = group("rules", self.rules, Rules).convert_units
+        return Intake(self.features, self.units, None, self.task, self.gaps, converts)
+
     def plan(self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None) -> Plan:
         """Estimate, in about a second, the expressions, subsets, memory and time of this `fit`."""
         return self.planner(self.problem(X, y, sample_weight, candidates), Context()).plan()
 
     def planner(self, problem: Problem, context: Context) -> Planner:
         context = context.narrowed(self.n_jobs, self.resources)
-        return Planner(problem, self.settings(problem), context)
+        settings = self.settings(problem)
+        return Planner(within_operators(problem, settings), settings, context)
 
     def solve(self, problem: Problem, context: Context) -> None:
         context = context.narrowed(self.n_jobs, self.resources, self.verbose)
-        search = Search(problem, self.settings(problem), context, context.checkpoint(self, problem))
+        settings = self.settings(problem)
+        problem = within_operators(problem, settings)
+        search = Search(problem, settings, context, context.checkpoint(self, problem))
         objective, dimensions = self._start(search)
         finished: list[list[Subset]] = []
         try:

@@ -26,6 +26,8 @@ class Rules:
         The most occurrences of primary features in one descriptor.
     positive_roots : bool
         As Fortran SISSO, take no square root of a zero and no cube root of a negative value.
+    convert_units : bool
+        Without it, as in SISSO++, Å and nm are unrelated units and °C is like any other.
     """
 
     functions_take_units: bool = False
@@ -35,6 +37,7 @@ class Rules:
     build_on_out_of_bounds: bool = True
     max_leaves: int | None = None
     positive_roots: bool = False
+    convert_units: bool = True
 
     def __post_init__(self) -> None:
         real("max_magnitude", self.max_magnitude, real("min_magnitude", self.min_magnitude))

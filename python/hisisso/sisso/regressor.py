@@ -1,14 +1,15 @@
 """The SISSO regressor."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, notify
 from ..estimation.base import SymbolicRegressor
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
+from ..units.scales import absolute
 from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
 from .least_squares import LeastSquares
@@ -50,11 +51,15 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
     fit_intercept : bool
         Whether there is a c0.
     features : list of str or None
-        The columns to use; by default all.
+        The columns to use. By default all of numbers, but for IDs and the target's errors. A column
+        of text that is named here becomes one indicator for each of its categories.
     units : "headers", dict or None
         Units come from headers such as ``"r (AA)"``. A dict sets them by name; None ignores them.
     target_unit : str or None
         The target's unit, if its header has none.
+    gaps : "refuse", "drop" or "fill"
+        What to do about missing values. "fill" takes the median of the training rows, also when
+        the model predicts, and drops the rows that lack the target.
     task : str or None
         A column that divides the rows into tasks, which share descriptors but not coefficients.
     ranking, rules, resources : Ranking, Rules, Resources, or None
@@ -85,7 +90,7 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         return Support(several_targets=True)
 
     def intake(self) -> Intake:
-        return Intake(self.features, self.units, self.target_unit, self.task)
+        return replace(super().intake(), target_unit=self.target_unit)
 
     def settings(self, problem: Problem) -> Settings:
         settings = read_settings(
@@ -98,6 +103,8 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
                 f"link='log' needs a positive target, but {problem.target!r} is "
                 f"{problem.y[first]:g} in row {problem.row_name(first)}."
             )
+        if settings.log_link and problem.unit and absolute(problem.unit) != problem.unit:
+            notify(f"A power law for a target in {problem.unit} has a false zero. Give it in K.")
         return settings
 
     def _start(self, search: Search) -> tuple[Objective, Dimensions]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .._engine import OPERATOR_NAMES, core
 from ..estimation.problem import Problem
 from ..estimation.unit_table import unit_table
+from ..model.conversions import is_fitted
 from ..model.graph import Expr, apply
 from .settings import Settings
 
@@ -38,18 +39,19 @@ class SpaceSpec:
             problem.values,
             np.empty((0, 0)) if problem.candidates is None else problem.candidates,
             unit_table(problem.units),
-            tuple(i for i, expr in enumerate(problem.primaries) if expr.op != "column"),
+            tuple(i for i, expr in enumerate(problem.primaries) if is_fitted(expr)),
         )
 
     def start(self, cache_bytes: int) -> "core.Space":
         """The space with only its primary features stored."""
         settings, cap = self.settings, self.settings.max_complexity
         samples = core.Samples(self.tasks, self.weights, settings.fit_intercept, settings.log_link)
-        rules = settings.rules
+        rules = vars(replace(settings.rules, max_leaves=settings.rules.max_leaves or _NO_LIMIT))
+        del rules["convert_units"]  # The primaries' units have settled that.
         grammar = core.Grammar(
             settings.operators,
             max_complexity=_NO_LIMIT if cap is None else cap,
-            **vars(replace(rules, max_leaves=rules.max_leaves or _NO_LIMIT)),
+            **rules,
         )
         return core.Space(
             samples, self.values, self.candidates, self.units, grammar, cache_bytes, self.fitted
@@ -60,6 +62,13 @@ class SpaceSpec:
         while not space.complete:
             space.grow(threads)
         return space
+
+
+def within_operators(problem: Problem, settings: Settings) -> Problem:
+    """Without the primaries built on a constant column by an operator that the search lacks."""
+    allowed = {OPERATOR_NAMES[code] for codes in settings.operators for code in codes}
+    kept = [not e.complexity or e.op in allowed or is_fitted(e) for e in problem.primaries]
+    return problem if all(kept) else problem.keeping(np.array(kept))
 
 
 def task_codes(problem: Problem) -> NDArray[np.intp]:

@@ -3,28 +3,60 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_GAPS = frozenset(
-    {"", "-", "–", "—", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "None"}
+from ..errors import InputError
+from ..units.headers import parsed
+from ..units.scales import is_known
+from .numerals import numeral
+
+GAPS = frozenset(
+    {"", "-", "--", "–", "—", "?", "NA", "N/A", "n/a", "n.a.", "N.A.", "#N/A", "n.d.", "N.D."}
+    | {"NaN", "nan", "NAN", "NULL", "null", "None", "<NA>"}
 )
 # Possessive, or a long run of digits before a letter would be tried in every division.
 _NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.I)
 _SPELLINGS = str.maketrans("−–Dd", "--ee")
 _SWAP_MARKS = str.maketrans(",.", ".,")
-# Thousands marks, percentages and uncertainties: meant as numbers, but not safe to read as such.
-_NEARLY_NUMBER = re.compile(r"[-−+(<>~]?\d[\d,.'\s]*(\(\d+\)|±[\d,.\s]+|[-)%])?")
-_MAYBE_THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2},\d{3}")
+# Bounds, ranges and numbers with a remark, unlike names such as 4H-SiC.
+_NEARLY_NUMBER = re.compile(
+    r"(?:[<>≤≥=~≈(\[$€£]+|ca\.?|approx\.?|about)? ?[-−–+]?"
+    r"(?:\d*+[.,]\d.*|\d++(?:[\W\d]*+| .*))"
+)
+# 316L is a steel and 2s an orbital, but 300K a temperature.
+_GRADE = re.compile(r"\d+[A-JL-Za-z]")
+_DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?|\d\d?(:\d\d)+")
+_ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]")
+ANSWERS = [
+    pair.split("/")
+    for pair in ("false/true", "no/yes", "n/y", "f/t", "falsch/wahr", "nein/ja", "faux/vrai")
+]
+_WORDS = {word for pair in ANSWERS for word in pair}
 _SAMPLE_SIZE = 200
 
 # A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
 # Other locales cut cells at semicolons and tabs, so a cell may start after those too.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=\s*[-=+@])")
 _GUARDED_START = re.compile(r"(^|[;\t\r\n])'(?=\s*[-=+@])")
+
+
+@dataclass(frozen=True, repr=False)
+class Unread:
+    """A cell that was meant as a number but is not safe to read as one, and why."""
+
+    text: str
+    cause: str
+
+    def __float__(self) -> float:
+        raise InputError(f"A cell {self.cause}")
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 def guard(text: str) -> str:
@@ -40,12 +72,29 @@ def to_text(cell: Any) -> str:
     return _GUARDED_START.sub(r"\1", text) if "'" in text else text
 
 
+def strings(cells: Any) -> list[str]:
+    """The cells that are text, as they are, and empty text for the others."""
+    listed: list[Any] = cells.tolist()
+    if {*map(type, listed)} == {str}:
+        return listed
+    return [cell if isinstance(cell, str) else "" for cell in listed]
+
+
+def starting_with(pattern: str, texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that start with a pattern, by one fast search through all."""
+    whole, found, row, counted = "\0" + "\0".join(texts), [], -1, 0
+    for match in re.finditer(rf"\0\s*+(?={pattern})", whole):
+        row, counted = row + whole.count("\0", counted, match.start() + 1), match.start() + 1
+        found.append(row)
+    return found
+
+
 def to_number(cell: Any, decimal: str = ".") -> float | None:
     """The number in a cell, NaN for a gap, and None for anything else."""
     if not isinstance(cell, str):
         return float(cell) if type(cell) in (int, float) else (math.nan if cell is None else None)
     text = cell.strip()
-    if text in _GAPS:
+    if text in GAPS:
         return math.nan
     text = text.translate(_SPELLINGS)
     if decimal == ",":
@@ -55,59 +104,52 @@ def to_number(cell: Any, decimal: str = ".") -> float | None:
 
 def is_gap(cell: Any) -> bool:
     """Whether a cell is empty, or says that its value is missing."""
-    return cell.strip() in _GAPS if isinstance(cell, str) else bool(pd.isna(cell))
+    return cell.strip() in GAPS if isinstance(cell, str) else pd.isna(cell) is True
+
+
+def is_bare_number(text: str) -> bool:
+    """Whether a cell is a number without a unit. One with a unit, such as 300 K, may be a name."""
+    return bool(_NUMBER.fullmatch(text.strip()) or ((parts := numeral(text)) and not parts.unit))
 
 
 def looks_numeric(cell: Any) -> bool:
     """Whether a cell was meant as a number, in whatever notation."""
     if is_gap(cell):
         return False
-    readable = to_number(cell) is not None or to_number(cell, ",") is not None
-    return readable or bool(_NEARLY_NUMBER.fullmatch(str(cell).strip()))
-
-
-def find_decimal(cells: Iterable[str], separator: str | None) -> str:
-    """The decimal mark. A comma that could be marking thousands counts only among semicolons."""
-    texts = [cell.strip() for cell in cells]
-    commas = [text for text in texts if "," in text and to_number(text, ",") is not None]
-    if not commas:
-        return "."
-    points = [text for text in texts if "." in text and to_number(text) is not None]
-    certain = separator == ";" or not all(map(_MAYBE_THOUSANDS.fullmatch, commas))
-    return "," if certain and len(commas) > len(points) else "."
-
-
-def is_text(column: pd.Series) -> bool:
-    """Whether most of a column's entries are words rather than numbers."""
-    if column.dtype.kind in "iuf":
+    if not isinstance(cell, str):
+        return isinstance(cell, Unread) or hasattr(cell, "__float__")
+    text = cell.strip()
+    if is_bare_number(text) or _ERROR_VALUE.fullmatch(text):
+        return True
+    if _GRADE.fullmatch(text):
         return False
-    filled = column.dropna()
-    sample = filled.iloc[:: max(1, len(filled) // _SAMPLE_SIZE)].tolist()
+    if (parts := numeral(text)) and (unit := parsed(parts.unit)) and is_known(unit):
+        return True
+    return bool(_NEARLY_NUMBER.fullmatch(text)) and not _DATE_OR_TIME.fullmatch(text)
+
+
+def is_text(column: Any) -> bool:
+    """Whether most of a column's entries are words, and not just yes and no."""
+    if column.dtype.kind in "biufc":
+        return False
+    cells = np.asarray(column)
+    filled = cells[~pd.isna(cells)]
+    sample = list(filled[:: max(1, len(filled) // _SAMPLE_SIZE)])
     numeric = [looks_numeric(cell) for cell in sample if not is_gap(cell)]
-    return 2 * sum(numeric) < len(numeric)
+    return cells.dtype.kind in "mM" or (2 * sum(numeric) < len(numeric) and answers(cells) is None)
 
 
-def typed(column: pd.Series, decimal: str) -> Any:
-    """A column as text or as numbers. A stray word among numbers stays, for a message to quote."""
-    if column.dtype.kind in "iuf":
-        return _narrowed(column.to_numpy())
-    cells = column.tolist()
-    if is_text(column):
-        return np.array([to_text(cell) or np.nan for cell in cells], dtype=object)
-    numbers = [to_number(cell, decimal) for cell in cells]
-    if None not in numbers:
-        return _narrowed(np.array(numbers))
-    mixed = [_stray(c) if n is None else n for c, n in zip(cells, numbers, strict=True)]
-    return np.array(mixed, dtype=object)
-
-
-def _stray(cell: Any) -> str:
-    # Among decimal commas 1.234 may be a thousand, so no later conversion may take it as it is.
-    return to_text(cell) + ("" if to_number(cell) is None else " among decimal commas")
-
-
-def _narrowed(values: np.ndarray) -> np.ndarray:
-    """Whole numbers as integers, so that 1 and 1.0 name the same class or task in every file."""
-    if values.dtype.kind == "f" and np.all((np.abs(values) < 2**53) & (values == np.rint(values))):
-        return values.astype(np.int64)
-    return values
+def answers(cells: np.ndarray) -> np.ndarray | None:
+    """A column of yes and no, or true and false, as 1 and 0 with NaN for gaps; else None."""
+    if not all(is_gap(cell) or str(cell).strip().lower() in _WORDS for cell in cells[:10]):
+        return None
+    try:
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    except TypeError:
+        return None
+    words = ["" if is_gap(cell) else str(cell).strip().lower() for cell in distinct]
+    for pair in ANSWERS:
+        if any(words) and set(words) <= {"", *pair}:
+            values = np.array([pair.index(word) if word else math.nan for word in words], float)
+            return np.asarray(values[codes])
+    return None

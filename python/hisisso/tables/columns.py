@@ -1,5 +1,6 @@
 """A table seen by column: the one way to find a column, and the one wording for a bad cell."""
 
+import copy
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
@@ -11,8 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, abridged, suggest
-from ..units import Unit, split_header
-from .cells import looks_numeric
+from ..units import Unit, split_headers
+from ..units.scales import conversion
+from .cells import Unread, answers, is_gap, looks_numeric, to_text
+from .numerals import numeral
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -32,7 +35,14 @@ class Columns:
         Replaces the table's own headers. Without any, columns are named x0, x1, ...
     lines : array, optional
         Each row's number in the file that ``data.attrs["source"]`` names.
+
+    Attributes
+    ----------
+    weights
+        Weights of the rows that come with the table, and apply unless a fit is given others.
     """
+
+    weights: Array | None = None
 
     def __init__(
         self, data: Any, headers: Sequence[str] | None = None, lines: Rows | None = None
@@ -42,17 +52,20 @@ class Columns:
         self.named = not all(isinstance(header, Integral) for header in own)
         given = map(str, own) if self.named else (f"x{i}" for i in range(len(own)))
         self.headers = list(headers or given)
-        parts = [split_header(header) for header in self.headers]
-        self.names = [name for name, _ in parts]
-        self.unit_texts = [unit for _, unit in parts]
         self.source: str | None = data.attrs.get("source") if self.has_labels else None
         self.lines = lines
+        self._name(split_headers(self.headers))
+
+    def _name(self, parts: Sequence[tuple[str, str | None]]) -> None:
+        self.names = [name for name, _ in parts]
+        self.unit_texts = [unit for _, unit in parts]
         self._counts = Counter(self.names)
         self._positions = {
             key: position
             for keys in (self.headers, self.names)
             for position, key in enumerate(keys)
         }
+        self._raw: dict[int, NDArray[Any]] = {}
         self._finite: dict[int, Array] = {}
         self._keys: dict[tuple[str, ...], NDArray[np.uint64]] = {}
 
@@ -102,7 +115,22 @@ class Columns:
 
     def select(self, keys: Iterable[str]) -> Self:
         """These columns alone."""
-        return type(self)(self.frame.take(list(map(self.position, keys)), axis=1), None, self.lines)
+        positions = list(map(self.position, keys))
+        part = type(self)(self.frame.take(positions, axis=1), None, self.lines)
+        # Whether T/K has a unit depends on the other headers, so that stays as it was.
+        part._name([(self.names[k], self.unit_texts[k]) for k in positions])
+        return part
+
+    def take(self, rows: Rows) -> Self:
+        """These rows alone."""
+        lines = None if self.lines is None else self.lines[rows]
+        return type(self)(self.frame.iloc[rows], None, lines)
+
+    def weighted(self, weights: Array | None) -> Self:
+        """The same table with these `weights`."""
+        twin = copy.copy(self)
+        twin.weights = weights
+        return twin
 
     def among(self, names: Container[str]) -> pd.DataFrame:
         """The columns that have these names, in the table's order."""
@@ -132,9 +160,21 @@ class Columns:
     def codes(self, key: str | int, rows: Rows | None = None) -> tuple[Rows, tuple[Any, ...]]:
         """A column of labels, without gaps, as codes into its sorted distinct values."""
         rows = np.arange(len(self)) if rows is None else rows
-        codes, labels = pd.factorize(self.cells(key)[rows], sort=True)
+        cells = self.cells(key)[rows]
+        if cells.dtype.hasobject:
+            self._refuse(self.position(key), rows[[isinstance(cell, Unread) for cell in cells]])
+        codes, labels = pd.factorize(cells, sort=True)
         self._refuse(self.position(key), rows[codes < 0])
         return codes, tuple(labels.tolist())
+
+    def texts(self, key: str | int, rows: Rows | None = None, *, gaps: bool = True) -> NDArray[Any]:
+        """A column as tidy text. Only an empty cell is a gap: None or NA may be a category."""
+        rows = np.arange(len(self)) if rows is None else rows
+        codes, distinct = pd.factorize(self.cells(key)[rows], use_na_sentinel=False)
+        texts = np.array([to_text(cell) for cell in distinct], dtype=object)[codes]
+        if not gaps:
+            self._refuse(self.position(key), rows[texts == ""])
+        return np.asarray(texts)
 
     def row_keys(self, names: tuple[str, ...]) -> NDArray[np.uint64]:
         """A number for each row, which rows share if they are equal in these columns."""
@@ -144,19 +184,32 @@ class Columns:
             self._keys[names] = pd.util.hash_pandas_object(cells, index=False).to_numpy()
         return self._keys[names]
 
-    def require_unit(self, name: str, unit: Unit | None, trained_on: str | None = None) -> None:
-        """Refuse a header that gives a unit other than `unit` or the text `trained_on`."""
+    def step_to(self, name: str, unit: Unit | None, trained_on: str = "") -> tuple[float, float]:
+        """(a, b) such that a*x + b is a column in `unit`.
+
+        It is in that unit already if its header gives none, or gives the text `trained_on`.
+        """
         position = self.position(name)
         header, text = self.headers[position], self.unit_texts[position]
         if unit is None or text in (None, trained_on) or header == name:
-            return
-        if parse_unit(text, f"{self._file}Column {header!r}") != unit:
+            return 1.0, 0.0
+        given = Unit.parse(str(text))
+        # A column that had no unit may have been in percent or in degrees all the same.
+        step = conversion(given, unit, name) if given == unit or not unit.dimensionless else None
+        if step is None:
             trained = "without a unit" if unit.dimensionless else f"in {unit}"
             raise InputError(
                 f"{self._file}Column {header!r} is in {text}, but the model was fitted with "
-                f"{name!r} {trained}. Units are never converted: convert the values and change "
-                "the header."
+                f"{name!r} {trained}, and the one does not convert to the other."
             )
+        return step
+
+    def place(self, row: int | np.integer[Any]) -> str:
+        """A row's number in the file, if that is known, and its label."""
+        if self.lines is None:
+            return self.row_name(row)
+        label = "" if isinstance(self.index, pd.RangeIndex) else f" ({self.index[row]})"
+        return f"{self.lines[row]}{label}"
 
     def row_name(self, row: int | np.integer[Any]) -> str:
         """The label of the row at this position, as it appears in messages."""
@@ -167,6 +220,11 @@ class Columns:
         return "" if self.lines is None else f"{self.source}: "
 
     def _cells(self, position: int) -> NDArray[Any]:
+        if position not in self._raw:
+            self._raw[position] = self._taken_out(position)
+        return self._raw[position]
+
+    def _taken_out(self, position: int) -> NDArray[Any]:
         data = self._data
         cells = np.asarray(data.iloc[:, position] if self.has_labels else data[position])
         if cells.shape not in ((), (len(self),)):
@@ -184,12 +242,14 @@ class Columns:
         try:
             values = np.ascontiguousarray(cells, dtype=np.float64)
         except (TypeError, ValueError, OverflowError):
-            values = np.array([_number_or_nan(cell) for cell in cells.tolist()])
+            if (said := answers(cells)) is None:
+                said = np.array([_number_or_nan(cell) for cell in cells.tolist()])
+            values = said
         if (finite := np.isfinite(values)).all():
             self._finite[position] = values
             return values
         bad = np.flatnonzero(~finite) if rows is None else rows[~finite[rows]]
-        self._refuse(position, bad[~pd.isna(cells[bad])] if gaps else bad)
+        self._refuse(position, bad[[not is_gap(cell) for cell in cells[bad]]] if gaps else bad)
         return values
 
     def _refuse(self, position: int, rows: Rows) -> None:
@@ -198,8 +258,7 @@ class Columns:
         row, place = rows[0], f"Row {self.row_name(rows[0])}"
         origin = f" The table was read from {self.source}." if self.source else ""
         if self.lines is not None:
-            label = "" if isinstance(self.index, pd.RangeIndex) else f" ({self.index[row]})"
-            place, origin = f"{self.source}, row {self.lines[row]}{label}", ""
+            place, origin = f"{self.source}, row {self.place(row)}", ""
         complaint = _complaint(self._cells(position)[row : row + 1].tolist()[0])
         others = f" The column has {len(rows)} such cells." if len(rows) > 1 else ""
         raise CellError(f"{place}, column {self.headers[position]!r} {complaint}{others}{origin}")
@@ -252,17 +311,22 @@ def _taken_apart(data: Any) -> tuple[list[Any], Any, pd.Index]:
 
 
 def _complaint(cell: Any) -> str:
+    if isinstance(cell, Unread):
+        return cell.cause
     if not np.ndim(cell) and (pd.isna(cell) or (isinstance(cell, str) and not cell.strip())):
         return "is missing (NaN)."
     if np.isinf(_number_or_nan(cell)):
         return f"holds {cell}, which is infinite."
     complaint = f"holds {repr(cell)[:60]}, which is not a number."
-    if isinstance(cell, str) and looks_numeric(cell):
-        return (
-            f"{complaint} Write numbers plainly, with one kind of decimal mark and no thousands "
-            "marks; if a comma is the decimal mark, say so (decimal, --decimal)."
-        )
+    if isinstance(cell, str) and looks_numeric(cell) and not cell.startswith("#"):
+        return f"{complaint} {_advice(cell)}"
     return complaint
+
+
+def _advice(cell: str) -> str:
+    if numeral(cell):
+        return "hisisso.read_table reads such cells from a file."
+    return "Write one value, not a bound, a range or a remark; or leave the cell empty."
 
 
 def _number_or_nan(cell: Any) -> float:

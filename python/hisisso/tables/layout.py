@@ -1,24 +1,34 @@
 """Where the header and the data lie among the first rows of a file."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 import pandas as pd
 
 from ..errors import InputError
-from .cells import looks_numeric, to_text
+from .cells import is_bare_number, looks_numeric
+from .values import Decimal
 
 HEAD_ROWS = 100
 _COLUMNS_LOOKED_AT = 50
 # Under a wrong separator, a wide table's whole line is one cell, which is not worth reading.
 _LONGEST_NUMBER = 400
-_WIDE_BRACKETS = str.maketrans({"（": " (", "）": ")"})
 
 Head = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's say in how a file is read; `read_table` describes each field."""
+
+    header_row: int | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    keep_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,8 +38,10 @@ class Grid:
     headers: list[str]
     header_row: int
     cells: pd.DataFrame
-    decimal: str
+    decimal: Decimal = field(default_factory=Decimal)
     notices: tuple[str, ...] = ()
+    left_out: Mapping[int, str] = field(default_factory=dict)
+    encoding: str | None = None
 
 
 def filled_width(row: Sequence[str]) -> int:
@@ -90,22 +102,14 @@ def require_header_row(path: Path, rows: Head, header_row: int | None) -> int:
     return header
 
 
-def tidy_headers(row: Sequence[str]) -> list[str]:
-    """Headers without padding, line breaks or the comment sign before the first."""
-    headers = [" ".join(to_text(cell).translate(_WIDE_BRACKETS).split()) for cell in row]
-    return [re.sub(r"^#+ ?", "", headers[0]), *headers[1:]]
-
-
-def skipped_notice(rows: Head, header: int) -> tuple[str, ...]:
-    """A notice of the filled rows above the header, if there are any."""
-    skipped = sum(bool(filled_width(row)) for row in rows[:header])
-    notice = f"row {header + 1} is the header; skipped {skipped} row(s) of text above it."
-    return (notice,) if skipped else ()
-
-
 def _numeric(row: Sequence[str]) -> Iterator[bool]:
     sample = row[:: 1 + len(row) // _COLUMNS_LOOKED_AT]
-    return (len(cell) <= _LONGEST_NUMBER and looks_numeric(cell) for cell in sample)
+    return (len(cell) <= _LONGEST_NUMBER and _is_figure(cell) for cell in sample)
+
+
+def _is_figure(cell: str) -> bool:
+    """A number in any notation, but without a unit: 300 K may be a column's name."""
+    return is_bare_number(cell) or (not any(map(str.isalpha, cell)) and looks_numeric(cell))
 
 
 def _is_remark(row: Sequence[str]) -> bool:

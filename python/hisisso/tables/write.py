@@ -63,9 +63,20 @@ def _workbook(table: pd.DataFrame, file: Path) -> bytes:
         raise InputError(f"{file}: a sheet holds {_SHEET_ROWS:,} rows at most. Write a .csv file.")
     data = io.BytesIO()
     try:
-        table.to_excel(data, index=False, engine="openpyxl")
+        with pd.ExcelWriter(data, engine="openpyxl") as writer:
+            table.to_excel(writer, index=False)
+            _keep_all_digits(writer.book.active)
     except refusal as error:
         raise InputError(
             f"{file}: a sheet cannot hold control characters. Write a .csv."
         ) from error
     return data.getvalue()
+
+
+def _keep_all_digits(sheet: Any) -> None:
+    """openpyxl writes a float with 16 digits, where some need 17, but text as it is."""
+    for row in sheet.iter_rows():
+        for cell in row:
+            if isinstance(cell.value, float):
+                cell.value = repr(float(cell.value))
+                cell.data_type = "n"

@@ -6,14 +6,21 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicRegressor, models_table
+from ..estimation.features import indicators
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
-from ..model import Model
+from ..model import Model, predict
+from ..model.conversions import with_matching_sums
 from ..model.graph import Expr, column, columns_of, constant, substitute, walk
+from ..model.inputs import Inputs, leaves_of
 from ..running.context import Context
 from ..tables import Columns
+from ..tables.cells import is_text
+from ..units.scales import absolute
 from .fitting import fit_constants
 from .parser import parse
 
@@ -32,10 +39,12 @@ class FormulaRegressor(SymbolicRegressor):
     constants : mapping of names to starting values, or list of names, optional
         What to fit. Names in a list start at 1. A constant hides a column of the same name.
     units : "headers", mapping of names to units, or None
-        Where the columns' units come from. They are recorded in the model and checked when it
-        predicts; the formula itself need not be dimensionally consistent.
+        Where the columns' units come from. The formula is evaluated in those units, and need not
+        be dimensionally consistent. Only a sum of columns whose units convert gets a factor.
     target_unit : str, optional
         The target's unit, if its header does not give it.
+    gaps : "refuse", "drop" or "fill"
+        As for `SISSORegressor`.
 
     Attributes
     ----------
@@ -53,6 +62,7 @@ class FormulaRegressor(SymbolicRegressor):
     _: KW_ONLY
     units: Any = "headers"
     target_unit: Any = None
+    gaps: str = "refuse"
 
     def supports(self) -> Support:
         return Support(threads=False, needs_every_feature=True)
@@ -63,12 +73,15 @@ class FormulaRegressor(SymbolicRegressor):
             constants=_starting_constants(self.constants),
             units=self.units,
             target_unit=self.target_unit,
+            gaps=self.gaps,
         )
 
     def solve(self, problem: Problem, context: Context) -> None:
         starts = _starting_constants(self.constants)
         primaries = {expr.name: expr for expr in problem.primaries}
         formula = _read(self.formula, starts, problem.table, primaries)
+        formula = with_matching_sums(formula)
+        _note_temperatures(formula)
         if len(problem.y) < len(starts):
             raise InputError(f"{len(starts)} constants cannot be fitted to {len(problem.y)} rows.")
         _check_defined(formula, problem)
@@ -102,9 +115,22 @@ class _FormulaIntake(Intake):
     formula: str
     constants: Mapping[str, Expr]
 
+    def left_out(self, table: Columns, names: Sequence[str], targets: Columns) -> dict[str, str]:
+        return {}
+
     def feature_names(self, table: Columns) -> list[str]:
         every = {name: column(name) for name in table.names}
-        return list(columns_of([_read(self.formula, self.constants, table, every)]))
+        for name in (name for name in table.names if f"`{name}=" in str(self.formula)):
+            each = indicators(table, name, np.arange(len(table)), None)
+            every |= {leaf.name: leaf for leaf in each}
+        leaves = leaves_of([_read(self.formula, self.constants, table, every)])
+        for leaf in (leaf for leaf in leaves if not leaf.coding.source):
+            if is_text(table.cells(leaf.name)):
+                raise InputError(
+                    f"The formula takes column {leaf.name!r} for numbers, but it holds text. Name "
+                    f"one of its categories: `{leaf.name}={table.texts(leaf.name)[0]}`."
+                )
+        return list(dict.fromkeys(leaf.source for leaf in leaves))
 
 
 def _read(
@@ -133,11 +159,25 @@ def _starting_constants(constants: Any) -> dict[str, Expr]:
     return {name: constant(float(value), name=name) for name, value in starts.items()}
 
 
+def _note_temperatures(formula: Expr) -> None:
+    """A typed formula may be an empirical one for °C, so it is not made absolute."""
+    factors = [arg for e in walk([formula]) if e.op not in ("add", "sub") for arg in e.args]
+    for leaf in dict.fromkeys(arg for arg in factors if arg.op == "column"):
+        if leaf.unit and absolute(leaf.unit) != leaf.unit:
+            notify(
+                f"The formula takes {leaf.name!r} in {leaf.unit}, as it is typed. If it needs an "
+                "absolute temperature, add the offset in the formula."
+            )
+
+
 def _check_defined(formula: Expr, problem: Problem) -> None:
-    reasons = Model([formula], [1.0]).why_undefined(problem.columns(columns_of([formula])))
-    if len(reasons):
+    undefined = np.flatnonzero(np.isnan(problem.evaluate([formula])[0]))[:1]
+    part = problem.take(undefined)
+    samples = Inputs(part.columns(columns_of([formula])), undefined)
+    if len(undefined):
+        reason = predict.reasons(Model([formula], [1.0]), samples)[0]
         has_constants = any(expr.name and expr.op == "constant" for expr in walk([formula]))
         raise InputError(
-            f"The formula is undefined on row {problem.row_name(reasons.index[0])}"
-            f"{' at the starting values' if has_constants else ''}: {reasons.iloc[0]}."
+            f"The formula is undefined on row {problem.row_name(undefined[0])}"
+            f"{' at the starting values' if has_constants else ''}: {reason}."
         )

@@ -2,12 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
+
+import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from .._defaults import FOLDS
 from ..errors import HisissoWarning, InputError, UndefinedWarning, notify
@@ -192,13 +195,24 @@ def _folds(problems: list[Problem], cv: Any, inner_cv: Any, seed: int | None) ->
     inputs = tuple(dict.fromkeys(name for problem in problems for name in problem.inputs))
     whole = replace(max(problems, key=lambda each: each.task is not None), inputs=inputs)
     folds = []
-    for number, (train, test) in enumerate(splits(whole, cv, seed, "cv"), 1):
+    for number, (train, test) in enumerate(splits(whole, _on_samples(cv, whole), seed, "cv"), 1):
         inner = []
         if inner_cv is not None:
             inner = splits(whole.take(train), inner_cv, seed, "inner_cv", at_most=True)
         label = cv.parts[number - 1] if isinstance(cv, ExtrapolationSplit) else number
         folds.append(Fold(number, label, (train, test), [(train[a], train[b]) for a, b in inner]))
     return folds
+
+
+def _on_samples(cv: Any, problem: Problem) -> Any:
+    """Splits that are given as positions in the table, without the rows that were left out."""
+    listed = cv.split() if isinstance(cv, PredefinedSplit) else cv
+    if len(problem.rows) == len(problem.table) or not isinstance(listed, Iterable):
+        return cv
+    positions = np.arange(len(problem.table))
+    return [
+        [np.flatnonzero(np.isin(problem.rows, positions[part])) for part in pair] for pair in listed
+    ]
 
 
 @contextmanager

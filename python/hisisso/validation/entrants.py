@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid
 
@@ -31,7 +33,7 @@ def read_variants(
     weights: Array | None,
     groups: Any,
 ) -> dict[str, list[Variant]]:
-    """Each estimator at each point of its grid. Every problem has one sample for each row."""
+    """Each estimator at each point of its grid. All problems have the same rows as samples."""
     for name in grids:
         if name not in estimators:
             raise InputError(f"param_grids: no estimator is {name!r}.{suggest(name, estimators)}")
@@ -39,9 +41,20 @@ def read_variants(
     learners = [learner for each in points.values() for _, learner in each]
     withheld = frozenset().union(*(each.intake().reserved_names(table) for each in learners))
 
+    # Rows of weight zero stay, to be predicted.
+    ones = None if weights is None else 1.0
+    problems = {
+        id(learner): learner.problem(table, target, ones, groups=groups, withheld=withheld)
+        for learner in learners
+    }
+    rows = reduce(np.intersect1d, [problem.rows for problem in problems.values()])
+
     def variant(params: dict[str, Any], learner: Learner) -> Variant:
-        problem = learner.problem(table, target, groups=groups, withheld=withheld)
-        return Variant(params, learner, replace(problem, weights=weights))
+        problem = problems[id(learner)]
+        problem = problem.take(np.flatnonzero(np.isin(problem.rows, rows)))
+        return Variant(
+            params, learner, replace(problem, weights=None if weights is None else weights[rows])
+        )
 
     return {name: [variant(*point) for point in each] for name, each in points.items()}
 

@@ -20,7 +20,7 @@ Selection = tuple[list[Contender], Contender | None]
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """An outer split, and the splits of its training rows, all as positions in the table."""
+    """An outer split, and the splits of its training rows, all as positions among the samples."""
 
     number: int
     label: int | str
@@ -85,8 +85,13 @@ class Entrant:
 
     def _rows(self, fold: Fold, rows: Rows, predicted: Any) -> pd.DataFrame:
         problem = self.variants[0].problem
-        actual, labels = problem.y[rows], problem.table.index[rows]
-        columns = {"row": rows, "fold": fold.label, "actual": actual, "predicted": predicted}
+        actual, labels = problem.y[rows], problem.table.index[problem.rows[rows]]
+        columns = {
+            "row": problem.rows[rows],
+            "fold": fold.label,
+            "actual": actual,
+            "predicted": predicted,
+        }
         weights = {} if problem.weights is None else {"weight": problem.weights[rows]}
         return pd.DataFrame({**columns, "error": predicted - actual, **weights}, labels)
 

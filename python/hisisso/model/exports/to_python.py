@@ -3,9 +3,12 @@
 Users' names appear only inside string literals; every variable name is made up here.
 """
 
+import inspect
 from typing import ClassVar
 
-from ...units import ALIASES
+from ...tables.cells import ANSWERS
+from ...units import grammar
+from ...units.scales import scales
 from ..formula import Formula
 from ..graph import Expr
 from ..heads import Heads, plain_label
@@ -16,7 +19,6 @@ _MODULE = '''\
 """A formula exported from hisisso. It needs only NumPy."""
 
 import re
-import unicodedata
 
 import numpy as np
 
@@ -24,9 +26,9 @@ import numpy as np
 
 
 def predict(table):
-    """Predict from a DataFrame or mapping that has the COLUMNS, in their units.
+    """Predict from a DataFrame or mapping that has the COLUMNS.
 
-    A row on which the formula is undefined gives NaN.
+    A header may give any unit that converts. An undefined row gives NaN.
     """
     with np.errstate(all="ignore"):
         values = formulas(*(_numbers(table, name) for name in COLUMNS))
@@ -53,32 +55,84 @@ def _rows(table):
     return max((np.size(table[header]) for header in table.keys()), default=1)
 
 
+def _filled(x, fill):
+    return np.where(np.isnan(x), fill, x)
+
+
 def _numbers(table, name):
-    return _finite(np.asarray(_column(table, name), dtype=float))
+    """A column in the formula's unit, with NaN for a gap and infinity for an unknown category."""
+    if name in INDICATORS:
+        source, category, known = INDICATORS[name]
+        values = {{**dict.fromkeys(known, 0.0), category: 1.0, "": np.nan}}
+        return np.array([values.get(text, np.inf) for text in _texts(_column(table, source))])
+    header, given = _header(table, name)
+    cells = np.asarray(_column(table, name))
+    if cells.dtype.kind in "OU":
+        answers = [ANSWERS.get(text.lower(), text or "nan") for text in _texts(cells)]
+        cells = np.reshape(answers, cells.shape)
+    values, unit = cells.astype(float), COLUMNS[name]
+    if unit is None or given in (None, unit, HEADER_UNITS.get(name)):
+        return values
+    return _converted(values, name, header, given, unit)
+
+
+def _texts(cells):
+    return [_text(cell) for cell in np.ravel(np.asarray(cells, dtype=object))]
+
+
+def _text(cell):
+    if isinstance(cell, str):
+        return cell.strip()
+    return "" if str(cell) in ("nan", "None", "<NA>") else str(cell).removesuffix(".0")
 
 
 def _column(table, name):
-    """The column headed `name` or `name (unit)`. An array's columns are x0, x1, ..."""
-    if not hasattr(table, "keys"):
+    header = _header(table, name)[0]
+    return np.asarray(table)[:, int(name[1:])] if header is None else table[header]
+
+
+def _header(table, name):
+    """The header `name` or `name (unit)`, and that unit. An array's columns are x0, x1, ..."""
+    if not hasattr(table, "keys") and not hasattr(table, "columns"):
         if not re.fullmatch(r"x[0-9]+", name):
             raise ValueError("This formula reads columns by name: give a DataFrame or a mapping.")
-        return np.asarray(table)[:, int(name[1:])]
-    for header in table.keys():
-        match = re.fullmatch(rf"\\s*{{re.escape(name)}}(?:\\s+\\((.*)\\))?\\s*", str(header))
-        if match:
-            given, unit = match[1], COLUMNS.get(name)
-            as_in_training = given in (None, HEADER_UNITS.get(name))
-            if unit and not as_in_training and _letters(given) != _letters(unit):
-                raise ValueError(f"Column {{header!r}} must be in {{unit}}.")
-            return table[header]
+        return None, None
+    headers = list(table.columns if hasattr(table, "columns") else table.keys())
+    for style in UNIT_STYLES:
+        for header in headers:
+            match = re.fullmatch(rf"\\s*{{re.escape(name)}}{{style}}\\s*", str(header))
+            if match and (style in UNIT_STYLES[:2] or _is_unit(match[1], COLUMNS.get(name))):
+                return header, match[1] if style else None
     raise ValueError(f"The table has no column {{name!r}}.")
 
 
-def _letters(unit):
-    """What all spellings of a unit share: enough to tell nm from AA, but not AA from AA^2."""
-    text = re.sub(r"\\b1[eE]", "", unicodedata.normalize("NFKC", unit))
-    return sorted("".join(ALIASES.get(word, word) for word in re.findall(r"[^\\W\\d]+", text)))
-'''
+def _is_unit(text, expected):
+    """Whether what follows a name is a unit, unlike in c/a or IP(A)."""
+    try:
+        symbols = parse(text)
+    except ValueError:
+        return False
+    return symbols == parse(expected or "") or all(symbol in SCALES for symbol, _ in symbols)
+
+
+def _converted(values, name, header, given, unit):
+    found = step(parse(given), parse(unit), name, SCALES)
+    # A column that had no unit may have been in percent or in degrees all the same.
+    if found is None or (parse(given) and not parse(unit)):
+        raise ValueError(f"Column {{header!r}} must be in {{unit}}, or a unit that converts to it.")
+    return found[0] * values + found[1]
+
+
+{units}'''
+
+# How a unit may follow a name. The plain name and `name (unit)` come before the doubtful styles.
+_UNIT_STYLES = [
+    r"",
+    r"\s+\((.*)\)",
+    r"\((.*)\)",
+    r"\s*\[(.*)\]",
+    r"(?:\s*/|,| in )\s*(.+?)",
+]
 
 _PICK_TASK = """\
     tasks = np.broadcast_to(np.asarray(_column(table, TASK), dtype=object), values.shape[1])
@@ -133,7 +187,8 @@ class Python(Notation):
         self.variables |= {name: f"t{i}" for i, name in enumerate(self.names.values())}
 
     def symbol(self, expr: Expr, name: str) -> str:
-        return self.variables[name]
+        variable, fill = self.variables[name], expr.coding.fill
+        return variable if fill is None else f"_finite(_filled({variable}, {fill!r}))"
 
     def number(self, expr: Expr) -> Piece:
         return repr(expr.value), ATOM
@@ -151,13 +206,23 @@ def export(model: Formula) -> str:
         answer=_answer(model.heads),
         arguments=", ".join(writer.variables[name] for name in model.column_units),
         body="\n".join(body),
+        units=_unit_code(),
     )
+
+
+def _unit_code() -> str:
+    """The package's own reading and converting of units, so that the two cannot disagree."""
+    source = inspect.getsource(grammar)
+    table = "".join(f"    {symbol!a}: {scale!a},\n" for symbol, scale in scales().items())
+    code = source[source.index("import math") :].encode("ascii", "backslashreplace").decode()
+    return f"{code}\n\nSCALES = {{\n{table}}}\n"
 
 
 def _settings(model: Formula, writer: Python) -> list[str]:
     units = {name: unit and str(unit) for name, unit in model.column_units.items()}
-    symbols = {s for unit in model.column_units.values() if unit for s, _ in unit.exponents}
-    aliases = {word: symbol for word, symbol in ALIASES.items() if symbol in {"", *symbols}}
+    codings = {leaf.name: leaf.coding for leaf in model.leaves if leaf.coding.source}
+    indicators = {name: (c.source, c.category, c.categories) for name, c in codings.items()}
+    answers = {word: str(value) for pair in ANSWERS for value, word in enumerate(pair)}
     return [
         f"TARGET = {model.target!a}",
         f"UNIT = {model.unit and str(model.unit)!a}",
@@ -165,7 +230,9 @@ def _settings(model: Formula, writer: Python) -> list[str]:
         *(f"    {name!a}: {unit!a},  # {writer.variables[name]}" for name, unit in units.items()),
         "}",
         f"HEADER_UNITS = {model.header_units!a}",
-        f"ALIASES = {aliases!a}",
+        f"INDICATORS = {indicators!a}",
+        f"ANSWERS = {answers!a}",
+        f"UNIT_STYLES = {_UNIT_STYLES!a}",
         *(_head_settings(model.heads) if model.heads else []),
     ]
 

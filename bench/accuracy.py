@@ -29,7 +29,7 @@ ESTIMATORS = {
     "auto-20": partial(hs.AutoRegressor, max_size=20, n_jobs=1),
     "auto-effort-4": partial(hs.AutoRegressor, effort=4, n_jobs=1),
     "sisso": partial(hs.SISSORegressor, n_jobs=1),
-    "stages": lambda: hs.HierarchicalRegressor(hs.SISSORegressor(n_jobs=1)),
+    "stages": lambda: hs.HierarchicalRegressor(hs.SISSORegressor(5, 1, n_jobs=1)),
     "genetic": partial(hs.GeneticRegressor, random_state=0, n_jobs=1),
 }
 OPERON_OPERATORS = "add sub mul div square sqrt exp log tanh abs"

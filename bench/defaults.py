@@ -10,7 +10,6 @@ An error is the pooled test RMSE of five folds; its mean and spread are over the
 
 import argparse
 import time
-from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -23,20 +22,20 @@ from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 
 import hisisso as hs
 from hisisso.sisso import refined
-from hisisso.sisso.steps import Guard
+from hisisso.sisso.steps import Taming
 
 CHOOSING_SEEDS, FRESH_SEEDS = (0, 1, 2), (201, 202, 203)
 TERMS = {"octets": 4, "alloy": 3, "redox": 3}
 CLASSIC = {"search": "classic", "n_select": 30, "n_residuals": 10}
-# Each alternative changes the estimator's parameters, or the refined search's policy.
+# Each alternative changes the estimator's parameters, or a constant of the refined search.
 ALTERNATIVES = {
     "default": ({}, {}),
     "classic": (CLASSIC, {}),
     "n_select=20": ({"n_select": 20}, {}),
-    "no replacement": ({}, {"rounds": 0}),
-    "row share 0.03": ({}, {"tame": Guard(False, 0.03)}),
-    "row share 0.25": ({}, {"tame": Guard(False, 0.25)}),
-    "no guard": ({}, {"tame": Guard()}),
+    "no replacement": ({}, {"ROUNDS": 0}),
+    "row share 0.03": ({}, {"TAME": refined.TAME._replace(max_row_share=0.03)}),
+    "no row share": ({}, {"TAME": refined.TAME._replace(max_row_share=1.0)}),
+    "no taming": ({}, {"TAME": Taming()}),
 }
 
 
@@ -76,7 +75,7 @@ def choose(names):
         X, y = X.iloc[:1000, :200], y.iloc[:1000]
         row = {"data": name}
         for label, (parameters, policy) in ALTERNATIVES.items():
-            with mock.patch.object(refined, "POLICY", replace(refined.Policy(), **policy)):
+            with mock.patch.dict(vars(refined), policy):
                 errors = errors_by_seed(sisso(name, n_jobs=1, **parameters), X, y, CHOOSING_SEEDS)
             row[label] = rmse(errors).mean()
         yield row

@@ -37,7 +37,10 @@ struct Table {
 
   Space space(const Grammar& grammar, const Team& team) const {
     const Index rows = std::ssize(y), features = std::ssize(values) / rows;
-    const Primaries primaries{{values.data(), features, rows}, {}, std::vector<Unit>(features)};
+    const Primaries primaries{{values.data(), features, rows},
+                              {},
+                              std::vector<Unit>(features),
+                              std::vector<Bounds>(features, {1, 2})};
     Space result(Samples(std::vector<int>(rows), {}, true, false), primaries, grammar, 1 << 28);
     while (!result.complete()) result.grow(team);
     return result;

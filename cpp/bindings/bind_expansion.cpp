@@ -1,3 +1,4 @@
+#include "bindings/programs.hpp"
 #include "bindings/recipes.hpp"
 #include "fitting/least_squares.hpp"
 
@@ -24,9 +25,10 @@ Grammar make_grammar(const std::vector<std::vector<Index>>& operators, int max_c
 std::unique_ptr<Space> make_space(const Samples& samples, const Array<double>& values,
                                   const Array<double>& candidates, const Array<Index>& units,
                                   const Grammar& grammar, Index cache_bytes,
-                                  const std::vector<int>& fitted) {
+                                  const Array<double>& reaches) {
   return std::make_unique<Space>(
-      samples, Primaries{matrix_of(values), matrix_of(candidates), units_of(units), fitted},
+      samples,
+      Primaries{matrix_of(values), matrix_of(candidates), units_of(units), ranges_of(reaches)},
       grammar, cache_bytes);
 }
 
@@ -58,7 +60,7 @@ void bind_expansion(py::module_& module) {
            "build_on_out_of_bounds"_a, "positive_roots"_a = false);
   py::class_<Space>(module, "Space")
       .def(py::init(&make_space), "samples"_a, "values"_a, "candidates"_a, "units"_a, "grammar"_a,
-           "cache_bytes"_a, "fitted"_a = std::vector<int>())
+           "cache_bytes"_a, "reaches"_a)
       .def_property_readonly("complete", &Space::complete)
       .def_property_readonly("pending", &Space::pending)
       .def_property_readonly("stored", [](const Space& space) { return space.stored(); })

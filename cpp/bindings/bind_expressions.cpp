@@ -45,17 +45,24 @@ void bind_expressions(py::module_& module) {
   module.def("operators", [] { return kOperators; });
   py::class_<Claim>(module, "Claim")
       .def(py::init([](const Array<double>& ranges, double low, double high) {
-        require(ranges.ndim() == 2 && ranges.shape(1) == 2, "expected rows of (low, high)");
-        Claim claim{{}, {low, high}};
-        for (Index i = 0; i < ranges.shape(0); ++i)
-          claim.ranges.push_back({ranges.at(i, 0), ranges.at(i, 1)});
-        return claim;
+        return Claim{ranges_of(ranges), {low, high}};
       }));
   module.def("proves", [](const Array<int>& ops, const Array<int>& left, const Array<int>& right,
                           const Array<double>& values, const Claim& claim, int boxes) {
     const std::vector<Step> steps = steps_of(ops, left, right, values);
     check_steps(steps, std::ssize(claim.ranges));
     return proves(steps, claim, boxes);
+  });
+  module.def("bounds", [](const Array<int>& ops, const Array<int>& left, const Array<int>& right,
+                          const Array<double>& values, const Array<double>& ranges) {
+    const std::vector<Step> steps = steps_of(ops, left, right, values);
+    const std::vector<Bounds> box = ranges_of(ranges);
+    check_steps(steps, std::ssize(box));
+    std::vector<Bounds> each(steps.size());
+    bound_steps(steps, box, each);
+    std::vector<double> ends;
+    for (const auto& [low, high] : each) ends.insert(ends.end(), {low, high});
+    return array_of(ends).reshape({Index{-1}, Index{2}});
   });
   define_runner<evaluate>(module, "evaluate");
   define_runner<differentiate>(module, "gradient");

@@ -85,11 +85,14 @@ template <class T>
 void bind_judge(py::module_& module, const char* name) {
   py::class_<Judge<T>>(module, name)
       .def(py::init([](const Array<double>& columns, const Array<double>& y,
-                       const Array<double>& weights, bool linear_scaling, bool guarded) {
-             return std::make_unique<Judge<T>>(matrix_of(columns), span_of(y), span_of(weights),
-                                               JudgeOptions{linear_scaling, guarded});
+                       const Array<double>& weights, bool linear_scaling,
+                       const std::vector<Claim>& claims, double penalty, bool leave_one_out) {
+             return std::make_unique<Judge<T>>(
+                 matrix_of(columns), span_of(y), span_of(weights),
+                 JudgeOptions{linear_scaling, claims, penalty, leave_one_out});
            }),
-           "columns"_a, "y"_a, "weights"_a, "linear_scaling"_a, "guarded"_a)
+           "columns"_a, "y"_a, "weights"_a, "linear_scaling"_a, "claims"_a, "penalty"_a,
+           "leave_one_out"_a)
       .def("assess",
            [](Judge<T>& self, Population& population, double share, int steps, std::uint64_t seed,
               int threads) {

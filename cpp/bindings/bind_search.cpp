@@ -75,11 +75,11 @@ void bind_search(py::module_& module) {
   bind_results(module);
   module.attr("LOSS_GRID") = kLossGrid;
   py::class_<ScreenOptions>(module, "ScreenOptions")
-      .def(py::init([](Index count, const Array<Index>& excluded, bool poles, double share) {
+      .def(py::init([](Index count, const Array<Index>& excluded, double excess, double share) {
              return ScreenOptions{
-                 count, {excluded.data(), excluded.data() + excluded.size()}, poles, share};
+                 count, {excluded.data(), excluded.data() + excluded.size()}, excess, share};
            }),
-           "count"_a, "excluded"_a, "allow_poles"_a, "max_row_share"_a);
+           "count"_a, "excluded"_a, "max_excess"_a, "max_row_share"_a);
   py::class_<SubsetOptions>(module, "SubsetOptions")
       .def(py::init<int, Index>(), "dimension"_a, "keep"_a);
   module.def("unsieved", &unsieved);

@@ -11,7 +11,6 @@ struct Range {
   double low, high, nearest_zero;
   bool defined;
   double magnitude() const { return std::max(-low, high); }
-  bool straddles_zero() const { return low < 0 && high > 0; }
 };
 
 template <class Term>
@@ -39,22 +38,9 @@ bool describe_sum(Node& node, const Node& a, const Node& b, const Evaluation& e)
     const auto size = [&](Index i) { return abs(Doubles::load(e.values + i)); };
     node.has_zero |= range_of(e.length, size).low <= kDataRounding * node.magnitude;
   }
-  node.crosses_zero |= a.crosses_zero && b.crosses_zero;
   node.has_idle_term |= a.magnitude < kIdleShare * (b.high - b.low);
   node.has_idle_term |= b.magnitude < kIdleShare * (a.high - a.low);
-  if (node.recipe.op == Op::AbsDiff) {
-    const auto gap = [&](Index i) {
-      return Doubles::load(e.left + i) - Doubles::load(e.right + i);
-    };
-    node.crosses_zero |= range_of(e.length, gap).straddles_zero();
-  }
   return true;
-}
-
-void inherit_zeros(Node& node, const Node& factor) {
-  node.has_zero |= factor.has_zero;
-  node.crosses_zero |= factor.crosses_zero;
-  node.nears_zero |= factor.nears_zero;
 }
 
 bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evaluation& e) {
@@ -65,7 +51,7 @@ bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evalu
   node.complexity = a.complexity + (binary ? last.complexity : 0) + 1;
   node.leaves = a.leaves + (binary ? last.leaves : 0);
   node.has_idle_term = a.has_idle_term || last.has_idle_term;
-  node.has_pole = a.has_pole || last.has_pole || makes_pole(op, last);
+  node.reach = bounds_of(op, a.reach, last.reach);
   if (info(op).adds()) return describe_sum(node, a, last, e);
   if (op == Op::Log || op == Op::LogAbs || info(op).domain == Domain::Angle) {
     node.has_zero |= range.nearest_zero <= kDataRounding * std::min(1.0, node.magnitude);
@@ -74,9 +60,9 @@ bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evalu
   const bool multiplies = info(op).pairing == Pairing::Product;
   if (info(op).unit_rule == UnitRule::Power || multiplies ||
       info(op).pairing == Pairing::Quotient) {
-    inherit_zeros(node, a);
+    node.has_zero |= a.has_zero;
   }
-  if (multiplies) inherit_zeros(node, last);
+  if (multiplies) node.has_zero |= last.has_zero;
   return true;
 }
 
@@ -93,31 +79,8 @@ std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation
   }
   Node node{.recipe = recipe, .low = range.low, .high = range.high, .magnitude = magnitude};
   node.has_zero = range.nearest_zero < 1 / kLargestValue;
-  node.crosses_zero = range.straddles_zero();
   if (recipe.op != Op::Column && !describe_operation(node, nodes, range, e)) return std::nullopt;
   return node;
-}
-
-bool thins_towards_zero(const double* values, const Samples& samples) {
-  // The edge is the rows within this factor of the nearest, and zero is within reach if it is
-  // that many standard deviations away. An edge is thin below both a share and a count of rows.
-  constexpr double kFactor = 1.5, kThinShare = 0.1, kThinRows = 16;
-  const Index length = samples.length();
-  const double total = dot(samples.root(), samples.root(), length);
-  const auto size = [=](Index i) { return abs(Doubles::load(values + i)); };
-  const auto mean_of = [&](auto term) {
-    return sum_over<double>(length,
-                            [&](Index i) {
-                              const Doubles root = Doubles::load(samples.root() + i);
-                              return root * root * term(size(i));
-                            }) /
-           total;
-  };
-  const double nearest = range_of(length, size).low, mean = mean_of([](Doubles x) { return x; });
-  const double variance = mean_of([=](Doubles x) { return (x - mean) * (x - mean); });
-  const double edge = mean_of([=](Doubles x) { return (x <= kFactor * nearest) & Doubles(1.0); });
-  return nearest < kFactor * std::sqrt(variance) &&
-         edge < std::min(kThinShare, kThinRows / samples.count());
 }
 
 }  // namespace hisisso

@@ -23,8 +23,4 @@ struct Evaluation {
 // Nothing if the expression is undefined on a row, or constant on the training rows.
 std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation& evaluation);
 
-// Whether the values come near zero, beside their spread, and thin out on the way: a new row may
-// then be many times nearer than any so far.
-bool thins_towards_zero(const double* values, const Samples& samples);
-
 }  // namespace hisisso

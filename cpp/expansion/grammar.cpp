@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 
 #include "expressions/units.hpp"
 
@@ -57,6 +56,12 @@ bool repeats_product(Op op, const Node& operand, bool last) {
          (operand.mirrored || (op == Op::Div && last && quotient));
 }
 
+// Whether `op` may be undefined within the reach of its last operand.
+bool makes_pole(Op op, const Node& operand) {
+  return !bounds_of(op, info(op).arity == 2 ? Bounds{1, 1} : operand.reach, operand.reach)
+              .defined();
+}
+
 // Operands that are alike in all that decides which block a pair belongs to.
 struct Kind {
   int unit, complexity;
@@ -76,7 +81,7 @@ Groups group_operands(const Grammar& grammar, Nodes nodes, int rung, Op op, bool
     if (node.leaves + info(op).arity - 1 > grammar.max_leaves) continue;
     members[{info(op).unit_rule == UnitRule::Same ? node.unit : 0,
              by_complexity ? node.complexity : 0, node.rung == rung - 1,
-             node.has_pole || (last && makes_pole(op, node))}]
+             last ? makes_pole(op, node) : node.has_pole()}]
         .push_back(id);
   }
   Groups groups;
@@ -111,16 +116,6 @@ void add_binary(BlocksByComplexity& blocks, Op op, const Groups& lefts, const Gr
 }
 
 }  // namespace
-
-bool makes_pole(Op op, const Node& operand) {
-  if (op == Op::Tan) {
-    const auto branch = [](double angle) { return std::round(angle / std::numbers::pi); };
-    return branch(operand.low) != branch(operand.high);
-  }
-  const Domain domain = info(op).domain;
-  if (operand.nears_zero && (op == Op::Div || op == Op::Inv)) return true;
-  return operand.crosses_zero && (domain == Domain::NonZero || domain == Domain::Positive);
-}
 
 std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung,
                                   bool signs_matter) {

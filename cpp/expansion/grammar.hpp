@@ -4,7 +4,7 @@
 #include <limits>
 #include <memory>
 
-#include "expressions/operators.hpp"
+#include "expressions/intervals.hpp"
 
 namespace hisisso {
 
@@ -36,13 +36,14 @@ struct Node {
   int rung = 0, complexity = 0, leaves = 1;
   double low = 0, high = 0;    // over training rows and candidates
   double magnitude = 0;        // over training rows
+  Bounds reach{};              // on the whole box of the primaries' ranges
   bool has_zero = false;       // on some row, to within the data's rounding
-  bool crosses_zero = false;   // somewhere between the rows
-  bool nears_zero = false;     // and may come much nearer on a new row
-  bool has_pole = false;       // it divides by either kind, or takes the log of the first
   bool has_idle_term = false;  // in a sum, one too small to matter beside the other
   bool mirrored = false;       // its negative is stored before it
   float stands_for = 1;        // more than 1 in a sampled space
+
+  // Whether it may be undefined somewhere in the box.
+  bool has_pole() const { return !reach.defined(); }
 };
 
 using Nodes = std::span<const Node>;
@@ -69,8 +70,5 @@ std::vector<Block> blocks_of_rung(const Grammar& grammar, Nodes nodes, int rung,
 
 // The rules that depend on both operands, which blocks do not reflect.
 bool permits(const Grammar& grammar, Nodes nodes, const Recipe& recipe);
-
-// Whether `op` has a pole or an endless logarithm within the range of its last operand.
-bool makes_pole(Op op, const Node& operand);
 
 }  // namespace hisisso

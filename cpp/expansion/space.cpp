@@ -33,11 +33,13 @@ Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index
     : samples_(std::move(samples)),
       grammar_(std::move(grammar)),
       units_(primaries.units.empty() ? 0 : std::ssize(primaries.units[0].numerators)),
+      reaches_(primaries.reaches),
       primaries_(primaries.values.rows, samples_.length() + primaries.candidates.length),
       cache_room_(cache_bytes / (samples_.length() * sizeof(double))) {
   const Index features = primaries.values.rows, extra = primaries.candidates.length;
   if (primaries.values.length != samples_.count() || std::ssize(primaries.units) != features ||
-      (extra > 0 && primaries.candidates.rows != features) || grammar_.rungs() > kMaxRung) {
+      std::ssize(reaches_) != features || (extra > 0 && primaries.candidates.rows != features) ||
+      grammar_.rungs() > kMaxRung) {
     throw std::invalid_argument("the features, units and rows do not match");
   }
   Random random(1);
@@ -50,12 +52,6 @@ Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index
     if (extra > 0) std::copy_n(primaries.candidates[feature], extra, values + samples_.length());
     if (auto node = examine({Op::Column, feature}, Reach::Candidates, room)) {
       node->unit = units_.intern(primaries.units[feature]);
-      // A radius stays positive on new materials, but nothing keeps a fitted sum from zero if it
-      // is nearer to that than its own range.
-      node->crosses_zero |=
-          std::ranges::count(primaries.fitted, feature) > 0 &&
-          std::min(std::abs(node->low), std::abs(node->high)) < node->high - node->low;
-      note_thinning(*node, values);
       keep(*node, digest(values));
     }
   }
@@ -77,19 +73,13 @@ Space::Digests Space::digest(const double* values) const {
   return {own, negated};
 }
 
-// Under the log link a small denominator counts only by its logarithm, and does little harm.
-void Space::note_thinning(Node& node, const double* values) const {
-  if (samples_.log_link() || node.nears_zero || node.crosses_zero || node.has_zero) return;
-  node.nears_zero = thins_towards_zero(values, samples_);
-}
-
 void Space::keep(Node node, const Digests& digests) {
   if (!grammar_.build_on_out_of_bounds && !grammar_.within_bounds(node.magnitude)) return;
   const int id = static_cast<int>(nodes_.size());
   if (!seen_.try_emplace(combine(digests[0], node.unit), id).second) return;
   if (const auto twin = seen_.find(combine(digests[1], node.unit)); twin != seen_.end()) {
     const auto risks = [](const Node& n) {
-      return std::tuple(n.has_zero, n.crosses_zero, n.nears_zero, n.has_pole, n.has_idle_term);
+      return std::tuple(n.has_zero, n.has_pole(), n.has_idle_term);
     };
     node.mirrored = twin->second != id && risks(nodes_[twin->second]) == risks(node);
   }
@@ -110,7 +100,7 @@ void Space::advance() {
   for (const bool has_pole : {true, false}) {
     auto stored = std::make_shared<std::vector<int>>();
     for (int id = 0; id < std::ssize(nodes_); ++id) {
-      if (nodes_[id].has_pole == has_pole) stored->push_back(id);
+      if (nodes_[id].has_pole() == has_pole) stored->push_back(id);
     }
     if (!stored->empty())
       blocks_.insert(blocks_.begin(), {Op::Column, stored, {}, false, has_pole});
@@ -146,9 +136,7 @@ void Space::store(std::span<const Recipe> recipes, float stands_for, const Team&
   const auto examine_chunk = [&](Index item, int thread) {
     for (Index i = item * chunk; i < std::min(count, (item + 1) * chunk); ++i) {
       found[i] = examine(recipes[i], Reach::Candidates, rooms[thread]);
-      if (!found[i]) continue;
-      digests[i] = digest(rooms[thread][0]);
-      note_thinning(*found[i], rooms[thread][0]);
+      if (found[i]) digests[i] = digest(rooms[thread][0]);
     }
   };
   parallel_for(0, ceil_div(count, chunk), team.sized_for(4.0 * count * primaries_.stride()),
@@ -251,7 +239,9 @@ std::optional<Node> Space::examine(const Recipe& recipe, Reach reach, Grid<doubl
     e.right = recipe.right < 0 ? e.left : operand(recipe.right, e.length, scratch, 2);
     apply(recipe.op, e.left, e.right, scratch[0], e.length);
   }
-  return describe(recipe, nodes_, e);
+  auto node = describe(recipe, nodes_, e);
+  if (node && recipe.op == Op::Column) node->reach = reaches_[recipe.left];
+  return node;
 }
 
 }  // namespace hisisso

@@ -18,7 +18,7 @@ struct Primaries {
   MatrixView values;      // features x rows
   MatrixView candidates;  // features x further rows, on which expressions must be defined too
   std::vector<Unit> units;
-  std::vector<int> fitted = {};  // the features that are themselves models
+  std::vector<Bounds> reaches;  // all that each feature may be on new rows
 };
 
 enum class Reach { Training, Candidates };
@@ -67,7 +67,6 @@ class Space {
   using Digests = std::array<std::uint64_t, 2>;
   Digests digest(const double* values) const;
   void store(std::span<const Recipe> recipes, float stands_for, const Team& team);
-  void note_thinning(Node& node, const double* values) const;
   void keep(Node node, const Digests& digests);
   void cache_new_nodes(const Team& team);
   void advance();
@@ -75,6 +74,7 @@ class Space {
   Samples samples_;
   Grammar grammar_;
   UnitTable units_;
+  std::vector<Bounds> reaches_;
   Grid<double> primaries_;
   std::vector<Node> nodes_;
   std::vector<Block> blocks_, pending_;

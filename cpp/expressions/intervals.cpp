@@ -47,7 +47,8 @@ class Prover {
       : steps_(steps), claim_(claim), box_(claim.ranges), values_(steps.size()) {}
 
   bool prove(int& boxes) {
-    if (claim_.limits.holds(bounds())) return true;
+    bound_steps(steps_, box_, values_);
+    if (claim_.limits.holds(values_.back())) return true;
     const int column = widest();
     if (--boxes <= 0 || column < 0) return false;
     const Bounds whole = box_[column];
@@ -62,18 +63,6 @@ class Prover {
   }
 
  private:
-  Bounds bounds() {
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      const Step& step = steps_[i];
-      const int arity = info(step.op).arity;
-      values_[i] = step.op == Op::Column ? box_[step.left]
-                   : arity == 0          ? Bounds{step.value, step.value}
-                                         : bounds_of(step.op, values_[step.left],
-                                                     values_[arity == 2 ? step.right : step.left]);
-    }
-    return values_.back();
-  }
-
   // The column that is read most often for how little it has been split. -1 if none is read twice.
   int widest() {
     if (reads_.empty()) count_reads();
@@ -151,6 +140,16 @@ Bounds bounds_of(Op op, Bounds a, Bounds b) {
       break;
   }
   return kAnything;
+}
+
+void bound_steps(std::span<const Step> steps, std::span<const Bounds> box, std::span<Bounds> out) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto& [op, left, right, value] = steps[i];
+    const int arity = info(op).arity;
+    out[i] = op == Op::Column ? box[left]
+             : arity == 0     ? Bounds{value, value}
+                              : bounds_of(op, out[left], out[arity == 2 ? right : left]);
+  }
 }
 
 bool proves(std::span<const Step> steps, const Claim& claim, int boxes) {

@@ -19,6 +19,9 @@ struct Bounds {
 // All that op(a, b) can be.
 Bounds bounds_of(Op op, Bounds a, Bounds b);
 
+// The same for each step, wherever each column is within its range of the box.
+void bound_steps(std::span<const Step> steps, std::span<const Bounds> box, std::span<Bounds> out);
+
 // What a formula must do: stay within `limits` wherever each column is within its range.
 struct Claim {
   std::vector<Bounds> ranges;

@@ -19,6 +19,12 @@ struct Program {
   Index rows = 0;
 };
 
+// Appends op(the last step, value).
+inline void append_constant(Op op, double value, std::vector<Step>& steps) {
+  const int last = static_cast<int>(steps.size()) - 1;
+  steps.insert(steps.end(), {{Op::Constant, -1, -1, value}, {op, last, last + 1}});
+}
+
 // Throws unless every step reads earlier steps, or one of so many columns.
 void check_steps(std::span<const Step> steps, Index columns);
 

@@ -8,6 +8,10 @@ namespace {
 
 constexpr Index kChunk = 64;
 constexpr int kAttempts = 20;
+// The tag of what has a constant factor, which may carry any unit.
+constexpr UnitTag kAnyUnit = ~UnitTag{0};
+// How often a constant converts a unit where a product of columns could.
+constexpr double kByConstant = 0.2;
 
 std::vector<UnitTag> column_tags(const std::vector<Unit>& units) {
   if (units.size() < 2) throw std::invalid_argument("a column and a target are needed");
@@ -110,26 +114,36 @@ Genes Breeder::random_genes(int depth, bool full, Random& random) const {
   return genes;
 }
 
-// Appends a gene whose operands end `out`, first converting the last one's unit if it must.
+// Appends a gene whose operands end `out`, first converting the last one's unit if it must. A
+// constant that does so costs two nodes, so what is consistent without one is shorter.
 bool Breeder::append(Genes& out, const Gene& gene, Random& random) const {
   const Operator& op = info(gene.op);
   if (op.arity == 0) {
-    out.push_back(
-        {gene.op, gene.column, gene.value, 1, gene.op == Op::Column ? columns_[gene.column] : 0});
+    const UnitTag unit = gene.op == Op::Column ? columns_[gene.column] : kAnyUnit;
+    out.push_back({gene.op, gene.column, gene.value, 1, unit});
     return true;
   }
   const auto first_operand = [&] { return out[out.size() - 1 - (op.arity - 1) * out.back().size]; };
-  const UnitTag wanted = op.unit_rule == UnitRule::Same   ? first_operand().unit
-                         : op.unit_rule == UnitRule::None ? 0
-                                                          : out.back().unit;
-  if (out.back().unit != wanted) {
+  const UnitTag own = out.back().unit, wanted = op.unit_rule == UnitRule::Same
+                                                    ? first_operand().unit
+                                                : op.unit_rule == UnitRule::None ? 0
+                                                                                 : own;
+  if (own != wanted && own != kAnyUnit && wanted != kAnyUnit) {
     Genes conversion;
-    if (!monomials_.convert(conversion, out.back().unit, wanted, random)) return false;
+    if (random.chance(kByConstant) || !monomials_.convert(conversion, own, wanted, random)) {
+      const bool divides = std::ranges::count(options_.operators, Op::Mul) == 0;
+      if (divides && std::ranges::count(options_.operators, Op::Div) == 0) return false;
+      conversion = {{Op::Constant}, {divides ? Op::Div : Op::Mul}};
+    }
     for (const Gene& added : conversion) append(out, added, random);
   }
   const Gene a = first_operand(), b = out.back();
+  const UnitTag unit = op.unit_rule == UnitRule::None         ? 0
+                       : op.unit_rule == UnitRule::Same       ? std::min(a.unit, b.unit)
+                       : std::max(a.unit, b.unit) == kAnyUnit ? kAnyUnit
+                                                              : tag_of(gene.op, a.unit, b.unit);
   out.push_back({gene.op, 0, takes_factor(gene.op) ? gene.value : 1,
-                 1 + b.size + (op.arity == 2 ? a.size : 0), tag_of(gene.op, a.unit, b.unit)});
+                 1 + b.size + (op.arity == 2 ? a.size : 0), unit});
   return true;
 }
 
@@ -156,7 +170,7 @@ Tree Breeder::newcomer(Random& random) const {
     if (!tree) continue;
     Genes genes = tree->genes;
     const UnitTag unit = genes.back().unit;
-    if (unit == target_ || random.chance(0.5) ||
+    if (unit == target_ || unit == kAnyUnit || random.chance(0.5) ||
         !monomials_.convert(genes, unit, target_, random)) {
       return *tree;
     }

@@ -1,4 +1,4 @@
-// Variation: random trees, crossover and mutation, always consistent in the columns' units.
+// Variation: random trees, crossover and mutation, always consistent in units.
 #pragma once
 
 #include <optional>

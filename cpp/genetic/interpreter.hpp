@@ -20,19 +20,10 @@ class Interpreter {
   void backward(const Genes& genes, std::span<const int> tuned, const T* seed, Index length,
                 Grid<T>& out);
 
-  // Whether a denominator, or the argument of a logarithm, took both signs or came near zero.
-  bool saw_pole() const { return saw_pole_; }
-  // Starts a tree. It must come before `forward`.
-  void watch_poles(const Genes& genes, bool watch);
-
  private:
-  void watch(const Gene& gene, int& seen, const T* values, const T* operand, Index length);
-
   const Grid<T>& columns_;
   Grid<T> values_, scaled_, slopes_;
   std::vector<const T*> results_;
-  std::vector<int> watched_;  // per gene, whether a zero would be a pole, and the signs seen
-  bool saw_pole_ = false;
 };
 
 }  // namespace hisisso

@@ -12,8 +12,7 @@
 namespace hisisso {
 namespace {
 
-// A formula with a pole between the rows must have half the RMSE of one without.
-constexpr double kPolePenalty = 4;
+constexpr int kProofBoxes = 4;
 
 std::vector<int> tunable(const Genes& genes) {
   std::vector<int> tuned;
@@ -21,6 +20,21 @@ std::vector<int> tunable(const Genes& genes) {
     if (genes[i].op == Op::Constant || takes_factor(genes[i].op)) tuned.push_back(i);
   }
   return tuned;
+}
+
+// Appends the steps of the subtree that ends at `root`, and returns the place of its last one.
+int append_steps(const Genes& genes, int root, std::vector<Step>& steps) {
+  const Gene& gene = genes[root];
+  const int arity = info(gene.op).arity;
+  Step step{gene.op, gene.column, -1, gene.value};
+  if (arity == 2) step.left = append_steps(genes, root - 1 - genes[root - 1].size, steps);
+  if (arity > 0) {
+    append_steps(genes, root - 1, steps);
+    if (gene.value != 1) append_constant(Op::Mul, gene.value, steps);
+    (arity == 2 ? step.right : step.left) = static_cast<int>(steps.size()) - 1;
+  }
+  steps.push_back(step);
+  return static_cast<int>(steps.size()) - 1;
 }
 
 }  // namespace
@@ -41,8 +55,8 @@ class Judge<T>::Worker {
         floor_(kNoise *
                (dot(judge.y_.data(), judge.y_.data(), length_) + judge.mean_ * judge.mean_)) {}
 
-  void measure(Tree& tree) {
-    interpreter_.watch_poles(tree.genes, judge_.options_.guarded);
+  // No proof is sought for an error that is not below `bar` anyway.
+  void measure(Tree& tree, double bar = kUndefined) {
     for (Index first = 0; first < length_; first += kBlockRows) {
       const Index count = std::min(kBlockRows, length_ - first);
       const T* values = interpreter_.forward(tree.genes, first, count, false);
@@ -51,7 +65,7 @@ class Judge<T>::Worker {
            [=](Index i) { return P::load(values + i) * P::load(root + i); });
     }
     const double error = judge_.options_.linear_scaling ? scaled_error(tree) : plain_error();
-    const double penalty = interpreter_.saw_pole() ? kPolePenalty : 1;
+    const double penalty = error < bar && !is_proved(tree) ? judge_.options_.penalty : 1;
     tree.error = std::isfinite(error) ? std::max(error * penalty, floor_) : kUndefined;
   }
 
@@ -62,7 +76,7 @@ class Judge<T>::Worker {
     const auto attempt = [&](const Eigen::VectorXd& step) {
       trial = tree;
       for (std::size_t k = 0; k < tuned.size(); ++k) trial.genes[tuned[k]].value += step[k];
-      measure(trial);
+      measure(trial, tree.error);
       const bool lower = trial.error < tree.error;
       if (lower) std::swap(tree, trial);
       return lower;
@@ -94,6 +108,16 @@ class Judge<T>::Worker {
  private:
   static constexpr double kSettled = std::is_same_v<T, float> ? 3e-4 : 1e-7;
 
+  bool is_proved(const Tree& tree) {
+    if (judge_.options_.claims.empty()) return true;
+    steps_.clear();
+    append_steps(tree.genes, tree.size() - 1, steps_);
+    append_constant(Op::Mul, tree.scale, steps_);
+    append_constant(Op::Add, tree.offset, steps_);
+    const auto met = [&](const Claim& claim) { return proves(steps_, claim, kProofBoxes); };
+    return std::ranges::all_of(judge_.options_.claims, met);
+  }
+
   double plain_error() const {
     return sum_over<T>(length_, [&](Index i) {
       const P miss = P::load(&values_[i]) - P::load(&judge_.y_[i]);
@@ -114,11 +138,11 @@ class Judge<T>::Worker {
     const T inverse = varies ? 1 / variance : 0, slope = dot(f, y, length_) * inverse;
     tree.scale = slope;
     tree.offset = judge_.mean_ - tree.scale * mean;
-    const bool guarded = judge_.options_.guarded;
+    const bool leave_one_out = judge_.options_.leave_one_out;
     return sum_over<T>(length_, [=](Index i) {
       const P centred = P::load(f + i);
       P miss = sub_mul(centred, slope, P::load(y + i));
-      if (guarded) miss = miss / max(sub_mul(centred * inverse, centred, T(1)), P(T(1e-3)));
+      if (leave_one_out) miss = miss / max(sub_mul(centred * inverse, centred, T(1)), P(T(1e-3)));
       return miss * miss;
     });
   }
@@ -131,7 +155,6 @@ class Judge<T>::Worker {
       jacobian_ = Grid<T>(2 * count + 4, std::min(kBlockRows, length_) + kPadding<T>);
     tuner_.normal.setZero(count, count);
     tuner_.gradient.setZero(count);
-    interpreter_.watch_poles(tree.genes, false);
     const T slope = static_cast<T>(tree.scale), level = static_cast<T>(tree.offset - judge_.mean_);
     for (Index first = 0; first < length_; first += kBlockRows) {
       const Index rows = std::min(kBlockRows, length_ - first);
@@ -158,6 +181,7 @@ class Judge<T>::Worker {
   Buffer<T> values_;
   double floor_;
   Grid<T> jacobian_;
+  std::vector<Step> steps_;
   Levenberg tuner_{kSettled, 10.0 * std::numeric_limits<T>::epsilon()};
 };
 
@@ -167,12 +191,15 @@ Judge<T>::Judge(MatrixView columns, std::span<const double> y, std::span<const d
     : columns_(columns.rows, columns.length),
       y_(columns_.stride()),
       root_(columns_.stride()),
-      options_(options) {
+      options_(std::move(options)) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (std::ssize(y) != columns.length || weights.size() != y.size() || !(total > 0)) {
     throw std::invalid_argument("the columns, target and weights do not match");
   }
-  if (options.linear_scaling) {
+  const auto fits = [&](const Claim& claim) { return std::ssize(claim.ranges) == columns.rows; };
+  if (!std::ranges::all_of(options_.claims, fits))
+    throw std::invalid_argument("each column needs a range");
+  if (options_.linear_scaling) {
     mean_ = std::inner_product(y.begin(), y.end(), weights.begin(), 0.0) / total;
   }
   for (Index i = 0; i < columns_.stride(); ++i) {

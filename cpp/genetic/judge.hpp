@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "expressions/intervals.hpp"
 #include "genetic/tree.hpp"
 #include "support/parallel.hpp"
 
@@ -10,9 +11,11 @@ namespace hisisso {
 
 struct JudgeOptions {
   bool linear_scaling;
-  // Take the leave-one-out error of the scaling, so that a spike on one row gains nothing, and
-  // charge for a denominator that changes sign or nearly cancels.
-  bool guarded;
+  // The squared error of a formula that is not proved to meet these counts `penalty` times.
+  std::vector<Claim> claims;
+  double penalty;
+  // Take the leave-one-out error of the scaling, so that a spike on one row gains nothing.
+  bool leave_one_out;
 };
 
 // T is float while breeding, and double for the formulas that are returned.

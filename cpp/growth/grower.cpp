@@ -106,8 +106,11 @@ class Grower::Chain {
         if (length_of(trial) < length_of(best)) best = std::move(trial);
         if (length_of(best) < length_of(formula)) break;
       }
-      if (!forced && !(length_of(best) < length_of(formula) - 1e-6)) break;
-      if (best.size >= formula.size && forced) return {};
+      const bool smaller = best.size < formula.size;
+      if (forced && !smaller) return {};
+      // Every round loses an operator or gains clearly, so this ends.
+      const double gain = length_of(formula) - length_of(best);
+      if (!forced && (best.size > formula.size || !(gain > (smaller ? 0 : 0.1)))) break;
       formula = std::move(best);
     }
     return formula;

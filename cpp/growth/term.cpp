@@ -137,9 +137,10 @@ int append_steps(const Term& term, std::vector<Step>& steps) {
   const int right = term.args.size() == 2 ? append_steps(term.args[1], steps)
                     : term.op == Op::Pow  ? number(term.power)
                                           : -1;
-  int value = push({term.op, left, right});
-  if (term.scale != 1) value = push({Op::Mul, value, number(term.scale)});
-  return term.shift == 0 ? value : push({Op::Add, value, number(term.shift)});
+  push({term.op, left, right});
+  if (term.scale != 1) append_constant(Op::Mul, term.scale, steps);
+  if (term.shift != 0) append_constant(Op::Add, term.shift, steps);
+  return static_cast<int>(steps.size()) - 1;
 }
 
 Term term_of(std::span<const Step> steps, int step) {

@@ -61,7 +61,7 @@ Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
                   [&] { return 2 * random.uniform() - 1; });
   const Samples& samples = space.samples();
   for (const Block& block : space.blocks()) {
-    if (block.has_pole && !options.allow_poles) continue;
+    if (block.has_pole && options.max_excess < HUGE_VAL) continue;
     tiling_.add(block, samples.length(),
                 sievable(*criterion_) && form_of(block.op, samples.log_link()));
     expressions_ += block.count(space.nodes());
@@ -96,10 +96,15 @@ void Screen::run_tile(const Tile& tile, Worker& worker) {
 }
 
 bool Screen::selectable(const Node& node) const {
+  const bool log_link = space_.samples().log_link();
+  if (!space_.grammar().within_bounds(node.magnitude)) return false;
+  if (log_link && (node.low <= 0 || node.has_zero)) return false;
+  if (options_.max_excess == HUGE_VAL) return true;
+  // A power law's exponent may be small or negative, so only its whole formula can be bounded.
+  const double room = log_link ? HUGE_VAL : options_.max_excess * (node.high - node.low);
   // One sign of an idle term always scores a little better than none, and means nothing.
-  const bool guarded = options_.max_row_share < 1 && !options_.allow_poles;
-  return space_.grammar().within_bounds(node.magnitude) && !(guarded && node.has_idle_term) &&
-         (!space_.samples().log_link() || (node.low > 0 && !node.has_zero));
+  return !node.has_idle_term &&
+         Bounds{log_link ? 0 : node.low - room, node.high + room}.holds(node.reach);
 }
 
 // Whether a row lies so many standard deviations out that, at equal weights, it would hold too

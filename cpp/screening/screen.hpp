@@ -12,11 +12,12 @@
 
 namespace hisisso {
 
-// With both guards on, sums that have an idle term are refused too.
 struct ScreenOptions {
   Index count = 1;              // per list
   std::vector<Index> excluded;  // identities that are already selected
-  bool allow_poles = true;
+  // By how many of its own ranges a descriptor's reach may pass its values. If this is finite, it
+  // must be defined on the whole box, and have no idle term.
+  double max_excess = HUGE_VAL;
   double max_row_share = 1;  // of a descriptor's variance, in any one row
 };
 

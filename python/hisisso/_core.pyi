@@ -74,7 +74,7 @@ class Space:
         units: ArrayLike,
         grammar: Grammar,
         cache_bytes: int,
-        fitted: Sequence[int] = (),
+        reaches: ArrayLike,
     ) -> None: ...
     def grow(self, threads: int, sample: int = 0) -> None: ...
     def recipe(self, stored: int, /) -> tuple[int, int, int]: ...
@@ -106,7 +106,7 @@ def finalists(state: ArrayLike, /) -> list[Finalist]: ...
 
 class ScreenOptions:
     def __init__(
-        self, count: int, excluded: ArrayLike, allow_poles: bool, max_row_share: float
+        self, count: int, excluded: ArrayLike, max_excess: float, max_row_share: float
     ) -> None: ...
 
 class SubsetOptions:
@@ -182,7 +182,9 @@ class Judge:
         y: ArrayLike,
         weights: ArrayLike,
         linear_scaling: bool,
-        guarded: bool,
+        claims: Sequence[Claim],
+        penalty: float,
+        leave_one_out: bool,
     ) -> None: ...
     def assess(
         self, population: Population, share: float, steps: int, seed: int, threads: int, /
@@ -199,6 +201,9 @@ class Claim:
     def __init__(self, ranges: ArrayLike, low: float, high: float, /) -> None: ...
 
 # Whether a program's last node meets the claim, shown on at most so many parts of the box.
+def bounds(
+    ops: ArrayLike, left: ArrayLike, right: ArrayLike, values: ArrayLike, ranges: ArrayLike
+) -> NDArray[np.float64]: ...
 def proves(
     ops: ArrayLike,
     left: ArrayLike,

@@ -3,16 +3,12 @@ import pytest
 
 import oracles
 from hisisso._engine import OPERATORS, core
-from spaces import Case, assert_splits_agree, finish, generated, make_rows
+from spaces import Case, as_recipes, assert_splits_agree, finish, generated, make_rows
 
 COLUMN = OPERATORS["column"].code
 FITTINGS = ["origin", "weights", "tasks", "log", "origin tasks weights"]
 # As many columns as brute force can afford.
 SIZES = {1: 300, 2: 70, 3: 29, 4: 18, 5: 15, 6: 14}
-
-
-def as_recipes(count):
-    return np.array([(COLUMN, i, -1) for i in range(count)]).reshape(-1, 3)
 
 
 def search(case, y, dimension, keep):

@@ -10,6 +10,7 @@ LAST_ROWS = {
     "study": "Predicting",
     "tasks": "Classification",
     "large_jobs": "Ten times the rows",
+    "budget": "Peak memory",
     "sweep": "command: predict",
 }
 

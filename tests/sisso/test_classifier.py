@@ -6,12 +6,11 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog, lsq_linear, minimize
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from test_subsets import as_recipes
 
 import oracles
 from hisisso import InputError, Ranking, SISSOClassifier, datasets, load, plots
 from hisisso._engine import core
-from spaces import Case, assert_splits_agree, finish, generated, make_rows, options
+from spaces import Case, as_recipes, assert_splits_agree, finish, generated, make_rows, options
 
 SEARCHES = pytest.mark.parametrize("search", ["classic", "refined"])
 FITTINGS = pytest.mark.parametrize("fitting", ["plain", "weights", "tasks", "tasks weights"])

@@ -23,6 +23,7 @@ UNARY = {
     "abs": np.abs,
     "neg": np.negative,
     "sin": np.sin,
+    "tanh": np.tanh,
     "cos": np.cos,
     "tan": np.tan,
     "cauchy": lambda x: 1 / (np.pi * (1 + x**2)),

@@ -15,7 +15,7 @@ DATA_ROUNDING = 2e-7
 
 FUNCTIONS = UNARY | BINARY
 DEFAULT = "add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log"
-EVERY = DEFAULT + " abs sixth sin cos tan cauchy log_abs"
+EVERY = DEFAULT + " abs sixth sin cos tan tanh cauchy log_abs"
 SUMS = ("add", "sub", "abs_diff")
 WAVES = ("sin", "cos", "tan")
 POWERS = {"inv": -1, "square": 2, "cube": 3, "sixth": 6, "abs": 1}

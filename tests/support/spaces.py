@@ -8,6 +8,7 @@ import numpy as np
 
 import oracles
 from hisisso._engine import OPERATORS, core
+from hisisso.estimation.guard import boxes_of
 
 NAMES = {operator.code: name for name, operator in OPERATORS.items()}
 
@@ -43,13 +44,17 @@ def make_rows(count, fitting="plain"):
     )
 
 
+def as_recipes(count):
+    return np.array([(OPERATORS["column"].code, i, -1) for i in range(count)]).reshape(-1, 3)
+
+
 def finish(job, threads=1):
     job.run(0, job.items, threads)
     return job.state()
 
 
-def options(count, excluded=(), poles=True, share=1.0):
-    return core.ScreenOptions(count, np.array(excluded, dtype=np.int64), poles, share)
+def options(count, excluded=(), excess=np.inf, share=1.0):
+    return core.ScreenOptions(count, np.array(excluded, dtype=np.int64), excess, share)
 
 
 class Case:
@@ -68,8 +73,9 @@ class Case:
         rules["operators"] = [[OPERATORS[n].code for n in s.split()] for s in grammar.operators]
         units = [_unit_row(unit) for unit in grammar.units or [()] * len(features)]
         training, candidates = np.hsplit(self.features, [rows.count])
+        self.box = boxes_of(training, candidates)[0]
         self.space = core.Space(
-            samples, training, candidates, units, core.Grammar(**rules), cache_bytes
+            samples, training, candidates, units, core.Grammar(**rules), cache_bytes, self.box
         )
         while not self.space.complete:
             self.space.grow(threads)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..estimation.guard import FAR_BETTER
+from ..estimation.guard import FAR_BETTER, knee_of
 from ..estimation.problem import Problem
-from ..growth.ground import knee_of
 from ..growth.search import Fronts, Result
-from ..tables.columns import Array, Rows
+from ..tables.columns import Array
 
 # In standard errors: how much a formula must beat the mean, and may trail the best size.
 BEYOND_CHANCE, AS_GOOD = 1.645, 1.5
@@ -54,11 +53,14 @@ def standard_error(values: Array, shares: Array) -> float:
 
 
 def choose(
-    final: Fronts, folds: Sequence[tuple[Fronts, Rows]], problem: Problem, robust: bool
+    final: Fronts,
+    folds: Sequence[tuple[Fronts, Array]],
+    problem: Problem,
+    held_out: Problem,
+    robust: bool,
 ) -> tuple[Tested, int]:
     """The front to offer, which is of proved formulas unless daring is far better, and the place
-    of the one to use. Each fold comes with its test rows."""
-    held_out = problem.take(np.concatenate([rows for _, rows in folds]))
+    of the one to use. Each fold comes with the values of its part of `held_out`."""
     sound, every = (
         _tested(final, folds, problem, held_out, daring, robust) for daring in (False, True)
     )
@@ -72,15 +74,15 @@ def choose(
 
 def _tested(
     final: Fronts,
-    folds: Sequence[tuple[Fronts, Rows]],
+    folds: Sequence[tuple[Fronts, Array]],
     problem: Problem,
     held_out: Problem,
     daring: bool,
     robust: bool,
 ) -> Tested:
     front, parts = final.every if daring else final.sound, []
-    for fronts, rows in folds:
-        own, values = fronts.every if daring else fronts.sound, problem.values[:, rows]
+    for fronts, values in folds:
+        own = fronts.every if daring else fronts.sound
         # A fold is stood for by the largest of its formulas that is no larger.
         places = np.searchsorted([r.size for r in own], [r.size for r in front], side="right") - 1
         parts.append([own[place].term.values(values) for place in places])

@@ -1,5 +1,6 @@
 """The automatic estimator."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -13,7 +14,8 @@ from .. import _defaults
 from .._parameters import one_of, operator_codes, real, whole
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
-from ..estimation.folds import Split, folds
+from ..estimation.folds import folds
+from ..estimation.guard import Guard
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
 from ..growth.ground import Language
@@ -22,6 +24,7 @@ from ..growth.terms import model_from, reader_size
 from ..running.context import Context
 from ..running.pool import Outcome, Pool
 from ..running.resources import Resources
+from ..tables.columns import Rows
 from .choice import choose, standard_error
 from .searches import GrowthTask, fronts_of
 
@@ -29,6 +32,7 @@ OPERATORS = "add sub mul div square cube sqrt pow exp log tanh abs"
 # Unless operators are named, these are used where they are far better on held-out rows.
 IN_RESERVE = "sin cos"
 MAX_SIZE, MAX_EFFORT = 500, 10_000
+SUMMARY_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class AutoRegressor(SymbolicRegressor):
     loss : "auto", "absolute", "relative" or "robust"
         Which errors are made small. "auto" takes relative ones if the target spans decades and
         its scatter grows with it. "robust" lets rows far from the formula count little.
-    features, units, target_unit, n_jobs, verbose
+    features, units, target_unit, gaps, n_jobs, verbose
         As for `SISSORegressor`.
     resources : Resources or None
         Its checkpoint keeps each finished fold, and its executor runs them.
@@ -90,20 +94,26 @@ class AutoRegressor(SymbolicRegressor):
     features: Sequence[str] | None = None
     units: Literal["headers"] | Mapping[str, Any] | None = "headers"
     target_unit: str | None = None
+    gaps: Literal["refuse", "drop", "fill"] = "refuse"
     resources: Resources | None = None
     random_state: Any = 0
     n_jobs: int | None = None
     verbose: bool = False
 
     def supports(self) -> Support:
-        return Support(threads=False)
+        return Support(threads=False, validates_itself=True)
 
     def intake(self) -> Intake:
-        return Intake(self.features, self.units, self.target_unit)
+        return Intake(self.features, self.units, self.target_unit, gaps=self.gaps)
+
+    def is_relative(self) -> bool:
+        return self.loss_ == "relative"
 
     def summary(self) -> pd.DataFrame:
         marks = ["chosen" if model is self.model_ else "" for model in self.models_["model"]]
-        return self.models_.drop(columns=["formula", "model"]).assign(**{"": marks})
+        table = self.models_.drop(columns=["formula", "model"]).assign(**{"": marks})
+        step = math.ceil(len(table) / SUMMARY_ROWS)
+        return table[(np.arange(len(table)) % step == 0) | (table[""] != "")]
 
     def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()
@@ -120,7 +130,7 @@ class AutoRegressor(SymbolicRegressor):
                 whole,
                 name=f"fold-{k}",
                 description=f"fold {k}",
-                problem=problem.take(train),
+                problem=problem.take(train).refilled(),
                 seed=seed + k,
             )
             for k, (train, _) in enumerate(splits, 1)
@@ -131,9 +141,17 @@ class AutoRegressor(SymbolicRegressor):
             pool.run([replace(whole, earlier=[pool.outcomes[task.name] for task in tasks])])
         finally:
             pairs = zip(tasks, splits, strict=True)
-            if done := [(pool.outcomes[t.name], s) for t, s in pairs if t.name in pool.outcomes]:
+            if done := [
+                (
+                    pool.outcomes[t.name],
+                    problem.take(test).with_primaries(t.problem.primaries),
+                    test,
+                )
+                for t, (_, test) in pairs
+                if t.name in pool.outcomes
+            ]:
                 # After Ctrl-C, the finished folds' formulas are only tuned on all rows.
-                hurried = replace(whole, effort=0.0, earlier=[outcome for outcome, _ in done])
+                hurried = replace(whole, effort=0.0, earlier=[outcome for outcome, *_ in done])
                 self._keep(pool.outcomes.get(whole.name) or hurried.run(Context()), done, problem)
                 self.stats_ = AutoStats(len(done), time.perf_counter() - started)
 
@@ -151,10 +169,16 @@ class AutoRegressor(SymbolicRegressor):
             "all-rows", "the search on all rows", self, problem, language, self.loss, effort, seed
         )
 
-    def _keep(self, outcome: Outcome, done: list[tuple[Outcome, Split]], problem: Problem) -> None:
-        final, tests = fronts_of(outcome), [(fronts_of(each), test) for each, (_, test) in done]
-        tested, chosen = choose(final, tests, problem, robust=self.loss == "robust")
-        held_out, records = problem.take(np.concatenate([test for _, test in tests])), []
+    def _keep(
+        self, outcome: Outcome, done: list[tuple[Outcome, Problem, Rows]], problem: Problem
+    ) -> None:
+        final, tests = (
+            fronts_of(outcome),
+            [(fronts_of(each), test.values) for each, test, _ in done],
+        )
+        held_out, records = problem.take(np.concatenate([rows for *_, rows in done])), []
+        tested, chosen = choose(final, tests, problem, held_out, robust=self.loss == "robust")
+        guard = Guard(problem, final.relative)
         for result, predicted in zip(tested.front, tested.predicted, strict=True):
             model, rmse, _ = problem.scored(model_from(result.term, problem))
             error = held_out.score(predicted).rmse
@@ -162,11 +186,11 @@ class AutoRegressor(SymbolicRegressor):
                 squares = ((predicted - held_out.y) / error) ** 2
             margin = error / 2 * standard_error(squares, held_out.shares) if error else 0.0
             records.append(
-                (reader_size(model), rmse, error, margin, result.proved, model.formula, model)
+                (reader_size(model), rmse, error, margin, guard.proves(model), model.formula, model)
             )
         columns = ["size", "train_rmse", "test_rmse", "test_se", "proved", "formula", "model"]
         self.models_ = pd.DataFrame(records, columns=columns)
-        _, _, self.test_rmse_, _, self.proved_, _, self.model_ = records[chosen]
+        _, _, self.test_rmse_, *_, self.model_ = records[chosen]
         self.loss_ = (
             self.loss if self.loss != "auto" else "relative" if final.relative else "absolute"
         )

@@ -33,7 +33,7 @@ class GrowthTask(Task):
     def run(self, context: Context) -> Outcome:
         problem, earlier = self.problem, [fronts_of(outcome) for outcome in self.earlier]
         if len(problem.y) < _FEWEST_ROWS or is_constant(problem.y):
-            mean = Result(term_of(constant(problem.shares @ problem.y), ()), 0, 0.0, True)
+            mean = Result(term_of(constant(float(problem.shares @ problem.y)), ()), 0, 0.0)
             return _packed(Fronts([mean], [mean], mean.term, False, False))
         seeds = [each.term for fronts in earlier for each in fronts.every[::-4]]
         growth = Growth(problem, self.language, self.effort, self.seed, context)
@@ -44,7 +44,7 @@ def _packed(fronts: Fronts) -> Outcome:
     results = [*fronts.sound, *fronts.every]
     arrays = {
         "formulas": core.records_of([*(each.term for each in results), fronts.best]),
-        "facts": np.array([(each.size, each.length, each.proved) for each in results]),
+        "facts": np.array([(each.size, each.length) for each in results]),
         "summary": np.array([len(fronts.sound), fronts.relative, fronts.exact], dtype=float),
     }
     return Outcome((), np.empty(0), arrays=arrays)
@@ -53,8 +53,8 @@ def _packed(fronts: Fronts) -> Outcome:
 def fronts_of(outcome: Outcome) -> Fronts:
     *terms, best = core.terms_of(outcome.arrays["formulas"])
     results = [
-        Result(term, int(size), length, bool(proved))
-        for term, (size, length, proved) in zip(terms, outcome.arrays["facts"], strict=True)
+        Result(term, int(size), length)
+        for term, (size, length) in zip(terms, outcome.arrays["facts"], strict=True)
     ]
     sound, relative, exact = map(int, outcome.arrays["summary"])
     return Fronts(results[:sound], results[sound:], best, bool(relative), bool(exact))

@@ -34,7 +34,7 @@ def demo() -> None:
         terminal.show(f"\n{title}\n", "bold")
         terminal.show(model)
         show_errors("\nTest error", model, test, test[_TARGET])
-    terminal.show("\nOn your own table: hisisso fit TABLE --target NAME --stages 2 -o model.json")
+    terminal.show("\nOn your own table: hisisso fit TABLE --target NAME -o model.json")
 
 
 def _generated_crystals() -> "pd.DataFrame":

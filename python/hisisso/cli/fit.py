@@ -28,7 +28,7 @@ def fit(
     """Find a formula for one column of a table.
 
     \b
-    hisisso fit perovskites.csv --target a0 --exclude B0 --stages 2 -o a0.json
+    hisisso fit perovskites.csv --target a0 --exclude B0 -o a0.json
     """
     with resources.session() as session:
         from .training import make_estimator, read_training
@@ -54,11 +54,12 @@ def _beside_earlier(output: Path) -> Path:
 
 
 def _report(estimator: Any, training: "Training", output: Path | None) -> None:
-    from .summary import show_errors, show_result, write_and_show
+    from .summary import show_errors, show_result, show_trust, write_and_show
 
     def show(saved: bool) -> None:
         show_result(estimator, saved)
         show_errors("Training error", estimator.model_, training.X, training.y)
+        show_trust(estimator)
         if saved:
             terminal.show(f"Saved the model as {output}")
 

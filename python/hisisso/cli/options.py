@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from .._defaults import DIMENSION, N_RESIDUALS, RUNG, SISSO_OPERATORS, STAGE_DIMENSION, STAGE_RUNG
+from .._defaults import (
+    AUTO_SIZE,
+    DIMENSION,
+    EFFORT,
+    N_RESIDUALS,
+    RUNG,
+    SISSO_OPERATORS,
+    STAGE_DIMENSION,
+    STAGE_RUNG,
+)
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -16,6 +25,7 @@ if TYPE_CHECKING:
 
 
 class Method(StrEnum):
+    auto = "auto"
     sisso = "sisso"
     genetic = "genetic"
     classifier = "classifier"
@@ -24,6 +34,13 @@ class Method(StrEnum):
 class SearchKind(StrEnum):
     refined = "refined"
     classic = "classic"
+
+
+class Loss(StrEnum):
+    auto = "auto"
+    absolute = "absolute"
+    relative = "relative"
+    robust = "robust"
 
 
 class Link(StrEnum):
@@ -149,8 +166,17 @@ class SearchOptions:
     """How to search. What is left at None keeps the estimator's own default."""
 
     method: Annotated[
-        Method, Option(help="SISSO regression, genetic programming or SISSO classification.")
-    ] = Method.sisso
+        Method | None,
+        Option(
+            help="auto needs no settings. [default: auto, unless an option of another is given]"
+        ),
+    ] = None
+    effort: Annotated[
+        float | None, Option(metavar="X", help=f"auto: the work to spend. [default: {EFFORT:g}]")
+    ] = None
+    loss: Annotated[
+        Loss | None, Option(help="auto: which errors to make small. [default: auto]")
+    ] = None
     stages: Annotated[
         Any,
         Option(
@@ -159,7 +185,7 @@ class SearchOptions:
             help="Stages of hierarchical SISSO; each builds on the formula before it. auto adds "
             "them while validation improves: more accurate, but often too long to read.",
         ),
-    ] = 1
+    ] = None
     rung: Annotated[
         int | None,
         _count(
@@ -195,11 +221,14 @@ class SearchOptions:
     ] = None
     population_size: Annotated[int | None, _count(help="Genetic: formulas kept.")] = None
     generations: Annotated[int | None, _count(help="Genetic: generations bred.")] = None
-    max_size: Annotated[int | None, _count(help="Genetic: the most nodes in a formula.")] = None
+    max_size: Annotated[
+        int | None,
+        _count(help=f"auto: the most operators; genetic: nodes. [default for auto: {AUTO_SIZE}]"),
+    ] = None
     max_time: Annotated[
         float | None, Option(metavar="SECONDS", min=0, help="Genetic: stop after this long.")
     ] = None
-    seed: Annotated[int, _count(least=0, help="For genetic programming and for folds.")] = 0
+    seed: Annotated[int, _count(least=0, help="For the random searches and for folds.")] = 0
     n_jobs: Jobs = None
 
 

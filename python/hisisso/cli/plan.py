@@ -46,7 +46,7 @@ def plan(
     output: Annotated[Path | None, Option("--output", "-o", hidden=True)] = None,
     overwrite: Annotated[bool, Option("--overwrite", hidden=True)] = False,
 ) -> None:
-    """Estimate a search's size, memory and time, without running it.
+    """Estimate a SISSO search's size, memory and time, without running it.
 
     It takes the options of `fit` for a table, and those of `run` for a job. It writes nothing, and
     exits with 1 if the search would be refused.
@@ -64,10 +64,13 @@ def plan(
         raise InputError("--set applies to a job's settings file, and not to a table.")
     elif not columns.target:
         raise InputError(f"Name the column of {source} to predict, with --target.")
-    elif search.method == Method.genetic:
-        raise InputError("Only SISSO has a plan. Bound a genetic search with --max-time.")
+    elif search.method in (Method.auto, Method.genetic):
+        raise InputError(
+            "Only SISSO has a plan. The others are bounded by --effort and --max-time."
+        )
     else:
         training = read_training(source, file, columns)
+        search = replace(search, method=search.method or Method.sisso)
         planned = make_estimator(search, training, limits).plan(training.X, training.y)
     terminal.show(str(planned))
     if on_cluster:

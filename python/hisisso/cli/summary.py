@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..estimation.base import SymbolicEstimator
+from ..auto import AutoRegressor
+from ..estimation.base import SymbolicEstimator, SymbolicRegressor
 from ..estimation.scores import score
 from ..model import Model
 from ..tables.columns import Columns
@@ -34,6 +35,16 @@ def show_result(estimator: SymbolicEstimator, saved: bool) -> None:
     else:
         terminal.show(model)
     terminal.show()
+
+
+def show_trust(estimator: SymbolicEstimator) -> None:
+    """Print the error to expect, if the search has measured it, and whether a proof is lacking."""
+    if isinstance(estimator, AutoRegressor):
+        terminal.show(f"Expected RMSE on new rows, by cross-validation: {estimator.test_rmse_:.4g}")
+    if isinstance(estimator, SymbolicRegressor) and not estimator.proved_:
+        terminal.show(
+            "Unproved: the formula may blow up between or near the training rows.", "yellow"
+        )
 
 
 def show_errors(title: str, model: Model, X: Any, y: Any) -> None:

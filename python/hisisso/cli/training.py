@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..auto import AutoRegressor
 from ..errors import InputError, abridged
 from ..estimation.features import error_weights, no_features
 from ..estimation.gaps import usable_rows
@@ -25,6 +26,7 @@ from .options import ColumnOptions, FileOptions, Gaps, Method, SearchOptions, as
 from .resources import apply_resources
 
 _ESTIMATORS = {
+    Method.auto: AutoRegressor,
     Method.sisso: SISSORegressor,
     Method.genetic: GeneticRegressor,
     Method.classifier: SISSOClassifier,
@@ -83,11 +85,17 @@ def make_estimator(
 ) -> Any:
     """The estimator that the options describe."""
     chosen = {key: value for key, value in asdict(options).items() if value is not None}
-    method, stages, seed = (chosen.pop(key) for key in ("method", "stages", "seed"))
+    method, stages, seed = chosen.pop("method", None), chosen.pop("stages", 1), chosen.pop("seed")
     chosen = {key: str(value) if isinstance(value, str) else value for key, value in chosen.items()}
     if training.task:
         chosen["task"] = training.task
     chosen |= {"features": training.features} | ({"gaps": "fill"} if training.fills else {})
+    sisso_only = [flag_of(key) for key in ("memory", "max_hours") if resources.get(key) is not None]
+    sisso_only += ["A second --target"] * (len(training.targets) > 1)
+    is_hierarchy = options.stages is not None or training.transfers
+    method = method or (Method.sisso if sisso_only or is_hierarchy else _method_with(chosen))
+    if method == Method.auto and sisso_only:
+        raise InputError(f"{sisso_only[0]} does not apply to --method auto.")
     staged = stages != 1
     estimator = default_stage() if staged and method == Method.sisso else _ESTIMATORS[method]()
     offered = estimator.set_params(units=_units(training), verbose=verbose).get_params()
@@ -102,6 +110,11 @@ def make_estimator(
     source = HierarchicalRegressor(estimator, stages)
     transfers = [Transfer(header, source) for header in training.transfers]
     return HierarchicalRegressor(estimator, stages, transfers, random_state=seed)
+
+
+def _method_with(parameters: Iterable[str]) -> Method:
+    """The first method that lacks the fewest of these."""
+    return min(_ESTIMATORS, key=lambda m: len({*parameters} - _ESTIMATORS[m]().get_params().keys()))
 
 
 def _distinct_names(table: Columns, headers: list[str]) -> list[str]:

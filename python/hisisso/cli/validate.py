@@ -42,7 +42,8 @@ def validate(
 ) -> None:
     """Estimate the error on new rows, by nested cross-validation.
 
-    The inner folds choose the number of terms and stages, up to those given.
+    The inner folds choose the number of terms and stages, up to those given. --method auto
+    chooses its own size.
     """
     with resources.session() as session:
         from ..tables import write_table

@@ -21,6 +21,7 @@ from ..running.context import Context
 from ..running.pool import Choice
 from ..tables.columns import Array, Columns
 from .arguments import aligned, as_table
+from .guard import Guard
 from .problem import Problem
 from .protocol import Learner
 
@@ -155,7 +156,18 @@ class SymbolicEstimator(Estimator):
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
-    """A `SymbolicEstimator` of numbers."""
+    """A `SymbolicEstimator` of numbers. `proved_` says whether `model_` passes the guard."""
+
+    def fit_problem(self, problem: Problem, context: Context) -> Self:
+        try:
+            return super().fit_problem(problem, context)
+        finally:
+            if hasattr(self, "model_"):
+                self.proved_ = Guard(problem, self.is_relative()).proves(self.model_)
+
+    def is_relative(self) -> bool:
+        """Whether the fit has made relative errors small."""
+        return self.model_.link == "log"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

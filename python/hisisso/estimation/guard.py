@@ -8,6 +8,7 @@ taken only if it is far better on held-out rows.
 import numpy as np
 
 from .._engine import core
+from ..model import Model
 from ..model.graph import Expr, Program
 from ..tables.columns import Array
 from .problem import Problem
@@ -16,50 +17,90 @@ from .problem import Problem
 FAR_BETTER = 0.5
 # How far a range is widened, in its own widths, and how many of the target's ranges a prediction
 # may then lie beyond the target's extremes. The second pair leaves room for low powers only.
-_REACHES = ((0.3, 3.0), (1.5, 40.0))
-_BOXES = 256
+WIDENINGS, EXCESSES = (0.3, 1.5), (3.0, 40.0)
+# A proof splits its box until it has bounded this many operators.
+_WORK = 8000
+# Relative errors turn into absolute ones below this quantile of the target's size.
+_KNEE = 0.02
 
 
-def claims_for(
-    values: Array, candidates: Array | None, y: Array, knee: float | None = None
-) -> list["core.Claim"]:
-    """What a formula of these columns must meet. With a `knee`, y counts in asinh(y / knee)."""
-    ends = np.array([y.min(), y.max()])
-    linked = ends if knee is None else np.arcsinh(ends / knee)
-    claims = []
-    for widening, excess in _REACHES:
-        limits = linked + np.ptp(linked) * np.array([-excess, excess])
-        if knee is not None:
-            limits = knee * np.sinh(np.clip(limits, -300, 300))
-        claims.append(core.Claim(box_of(values, candidates, widening), *limits))
-    return claims
+class Guard:
+    """Proves formulas of a problem's columns. If `relative`, the target counts by its logarithm."""
+
+    def __init__(self, problem: Problem, relative: bool = False) -> None:
+        self._problem, self._limits = problem, limits_of(problem.y, relative)
+        self._boxes: dict[Expr, Array] = {}
+
+    def proves(self, model: Model) -> bool:
+        for program in (Program([expr]) for expr in model.expressions):
+            claims = claims_for(self._boxes_of(program), self._limits)
+            boxes = _WORK // len(program.values)
+            if not all(core.proves(*program.arrays, claim, boxes) for claim in claims):
+                return False
+        return True
+
+    def reaches(self) -> Array:
+        """The lowest and the highest value that each primary may take on the nearer box.
+
+        A refed model that has lost its own bound counts as a column from then on.
+        """
+        problem = self._problem
+        own: Array = boxes_of(problem.values, problem.candidates)[0]
+        if not (built := [k for k, expr in enumerate(problem.primaries) if expr.args]):
+            return own
+        program = Program([problem.primaries[k] for k in built])
+        bounds = core.bounds(*program.arrays, self._boxes_of(program)[0])
+        for k in built:
+            (low, high), _ = limits_of(problem.values[k])
+            reach = bounds[program.position[problem.primaries[k]]]
+            own[k] = reach if low <= reach[0] and reach[1] <= high else own[k]
+        return own
+
+    def _boxes_of(self, program: Program) -> Array:
+        leaves = {at: expr for expr, at in program.position.items() if expr.op == "column"}.values()
+        if new := [leaf for leaf in leaves if leaf not in self._boxes]:
+            boxes = boxes_of(self._problem.evaluate(new), self._problem.on_candidates(new))
+            self._boxes |= zip(new, boxes.swapaxes(0, 1), strict=True)
+        known = np.array([self._boxes[leaf] for leaf in leaves])
+        return known.reshape(-1, len(WIDENINGS), 2).swapaxes(0, 1)
 
 
-def box_of(values: Array, candidates: Array | None, widening: float = _REACHES[0][0]) -> Array:
-    """The lowest and the highest value to expect of each column."""
-    ends = np.array([(_lowest(row, widening), -_lowest(-row, widening)) for row in values])
-    ends = ends.reshape(len(values), 2)
+def claims_for(boxes: Array, limits: Array) -> list["core.Claim"]:
+    return [core.Claim(box, *ends) for box, ends in zip(boxes, limits, strict=True)]
+
+
+def knee_of(y: Array) -> float:
+    """Relative errors are those of asinh(y / knee)."""
+    return float(np.quantile(np.abs(y[y != 0]), _KNEE)) if y.any() else 1.0
+
+
+def limits_of(y: Array, relative: bool = False) -> Array:
+    """For each box, the lowest and the highest prediction that is allowed on it."""
+    ends, knee = np.array([y.min(), y.max()]), knee_of(y) if relative else 1.0
+    ends = np.arcsinh(ends / knee) if relative else ends
+    limits = ends + np.ptp(ends) * np.outer(EXCESSES, [-1, 1])
+    return np.asarray(knee * np.sinh(limits.clip(-300, 300)) if relative else limits)
+
+
+def boxes_of(values: Array, candidates: Array | None = None) -> Array:
+    """For each widening, the lowest and the highest value to expect of each column."""
+    ordered = np.sort(values, axis=1)
+    low, high = _lowest(ordered), -_lowest(-ordered[:, ::-1])
     if candidates is not None and candidates.size:
-        ends[:, 0] = np.minimum(ends[:, 0], candidates.min(axis=1))
-        ends[:, 1] = np.maximum(ends[:, 1], candidates.max(axis=1))
-    return ends
+        low, high = np.fmin(low, candidates.min(axis=1)), np.fmax(high, candidates.max(axis=1))
+    return np.stack([low, high], axis=-1)
 
 
-def is_proved(expr: Expr, problem: Problem) -> bool:
-    """Whether a formula for the problem's target passes the guard."""
-    program = Program([expr])
-    leaves = {e.name: e for e in program.position if e.op == "column"}
-    columns = [leaves[name] for name in program.column_position]
-    claims = claims_for(problem.evaluate(columns), problem.on_candidates(columns), problem.y)
-    return all(core.proves(*program.arrays, claim, _BOXES) for claim in claims)
-
-
-def _lowest(values: Array, widening: float) -> float:
+def _lowest(ordered: Array) -> Array:
     """A column of one sign never crosses zero, and reaches it only if its values thin out there."""
-    levels = np.unique(values)
-    least, width = levels[0], levels[-1] - levels[0]
-    step, thinning = levels[np.minimum([1, max(2, len(levels) // 20)], len(levels) - 1)] - least
-    if least < 0:
-        return float(least - max(widening * width, step))
-    reach = max(_REACHES[0][0] * width, step)
-    return float(max(least - reach, min(least / 2, least - 2 * thinning), 0.0))
+    least, width = ordered[:, 0], ordered[:, -1] - ordered[:, 0]
+    levels = (np.diff(ordered, prepend=ordered[:, :1]) > 0).cumsum(axis=1)
+    last = levels[:, -1]
+    step, thinning = (
+        ordered[np.arange(len(ordered)), (levels < np.minimum(level, last)[:, None]).sum(axis=1)]
+        - least
+        for level in (1, np.maximum(2, (last + 1) // 20))
+    )
+    widened = least - np.maximum(np.outer(WIDENINGS, width), step)
+    floor = np.minimum(least / 2, least - 2 * thinning).clip(0)
+    return np.asarray(np.where(least < 0, widened, np.maximum(widened[0], floor)))

@@ -36,6 +36,8 @@ class Support:
         None may be dropped, not even a constant one: a typed formula names them.
     threads
         It keeps several cores busy by itself.
+    validates_itself
+        It chooses its size on held-out rows, so inner folds have nothing to add.
     fitted_models
         The columns whose models it holds ready fitted, and which may have seen any row.
     """
@@ -45,6 +47,7 @@ class Support:
     raw_cells: bool = False
     needs_every_feature: bool = False
     threads: bool = True
+    validates_itself: bool = False
     fitted_models: tuple[str, ...] = ()
 
     def require_refittable(self) -> None:

@@ -4,9 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import OPERATOR_NAMES, core
+from ..estimation.guard import FAR_BETTER, boxes_of, claims_for, limits_of
 from ..estimation.problem import Problem
 from ..estimation.rounding import EXACT, ZERO_OFFSET
 from ..model import Model
+from ..model.carriers import with_carriers
 from ..model.graph import ARITY, Expr, apply, constant
 from ..model.simplify import as_model, simplify
 from ..units import Unit
@@ -40,9 +42,9 @@ class Arena:
         problem = self._problem
         rows = self._sample(len(problem.y), self._breeding.max_rows)
         values, y, weights = problem.values[:, rows], problem.y[rows], self._weights[rows]
-        if self._breeding.linear_scaling:
-            # In float32 a large mean would drown the spread. The precise judge sets the offsets.
-            y = y - np.average(y, weights=weights)
+        # In float32 a large mean would drown the spread. The precise judge sets the offsets.
+        centre = np.average(y, weights=weights) if self._breeding.linear_scaling else 0.0
+        y = y - centre
         watched = [_extremes(problem.values)] if len(rows) < len(problem.y) else []
         if problem.candidates is not None:
             some = self._sample(problem.candidates.shape[1], WATCHED_CANDIDATES)
@@ -52,11 +54,11 @@ class Arena:
         # Numbers that were not brought near 1 may not fit into float32.
         sizes = _decades(np.vstack([values * self._factors[:, None], y * self._y_factor]))
         kind = core.PreciseJudge if np.abs(np.log10(sizes)).max() > FLOAT_DECADES else core.Judge
-        return self._judge(kind, values, y, weights, self._breeding.guarded)
+        return self._judge(kind, values, y, weights, centre, self._breeding.guarded)
 
     def precise_judge(self) -> "core.Judge":
         problem = self._problem
-        return self._judge(core.PreciseJudge, problem.values, problem.y, self._weights, False)
+        return self._judge(core.PreciseJudge, problem.values, problem.y, self._weights, 0.0, False)
 
     def model(self, trees: "core.Population", index: int) -> Model:
         """A tree as a simplified model."""
@@ -75,7 +77,7 @@ class Arena:
         intercept = (offset + scale * inner.intercept) / self._y_factor
         slopes = [float(f"{c:.14g}") for c in inner.coefficients * scale / self._y_factor]
         return Model(
-            inner.descriptors if scale else (),
+            [with_carriers(each) for each in inner.descriptors] if scale else (),
             slopes if scale else (),
             intercept if abs(intercept) > ZERO_OFFSET * np.abs(self._problem.y).mean() else 0.0,
             target=self._problem.target,
@@ -96,10 +98,24 @@ class Arena:
         values: NDArray[np.float64],
         y: NDArray[np.float64],
         weights: NDArray[np.float64],
-        guarded: bool,
+        centre: float,
+        leave_one_out: bool,
     ) -> "core.Judge":
         scaled = values * self._factors[:, None]
-        return kind(scaled, y * self._y_factor, weights, self._breeding.linear_scaling, guarded)
+        problem, breeding = self._problem, self._breeding
+        boxes = boxes_of(problem.values, problem.candidates) * self._factors[:, None]
+        limits = (limits_of(problem.y) - centre) * self._y_factor
+        claims = claims_for(boxes, limits) if breeding.guarded else []
+
+        return kind(
+            scaled,
+            y * self._y_factor,
+            weights,
+            breeding.linear_scaling,
+            claims,
+            FAR_BETTER**-2,
+            leave_one_out,
+        )
 
 
 def _extremes(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -33,7 +33,7 @@ class Breeding:
         The share of children whose constants are tuned. If it is not zero, those of the front of
         error against size are tuned too.
     guarded : bool
-        Charge a formula for a spike on single rows, and for a denominator that comes near zero.
+        Charge a formula for a spike on single rows, and for lacking a proof that it is bounded.
     patience : int or None
         Start from a new population after this many generations without progress. The best
         formulas found so far are remembered.

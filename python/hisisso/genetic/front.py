@@ -9,11 +9,12 @@ import pandas as pd
 from .._engine import core
 from ..errors import InputError
 from ..estimation.base import models_table
+from ..estimation.guard import FAR_BETTER, Guard
 from ..estimation.problem import Problem
 from ..estimation.rounding import TIE
 from ..estimation.scores import rms
 from ..model import Model
-from ..model.graph import Program, walk
+from ..model.graph import CONVERSION, Expr, Program, walk
 from .arena import Arena
 
 POLISH_STEPS = 60
@@ -59,25 +60,33 @@ def scored_front(trees: "core.Population", arena: Arena, problem: Problem) -> li
     return front
 
 
-def choose(front: list[Scored], problem: Problem) -> Model:
-    """The shortest description: the formula's own length plus that of its held-out errors."""
+def choose(front: list[Scored], problem: Problem, guard: Guard | None) -> Model:
+    """The shortest description: the formula's own length plus that of its held-out errors. Under
+    a guard, one without a proof must also be far better than the shortest with one."""
+    held_out = {id(entry): _held_out_error(entry.model, problem) for entry in front}
     rows, floor = len(problem.y), TIE * front[0].rmse
     per_operator = math.log(8 * len(problem.primaries))
 
     def length(entry: Scored) -> float:
-        constants = sum(expr.op == "constant" for expr in walk(entry.model.descriptors))
+        constants = sum(_is_tuned(expr) for expr in walk(entry.model.descriptors))
         operators = operators_in(entry.model)
-        errors = rows * math.log(max(_held_out_error(entry.model, problem), floor))
+        errors = rows * math.log(max(held_out[id(entry)], floor))
         return errors + per_operator * (operators - constants) + constants * math.log(rows) / 2
 
-    return min(front, key=length).model
+    best, *_ = ranked = sorted(front, key=length)
+    sound = next((each for each in ranked if not guard or guard.proves(each.model)), best)
+    return (best if held_out[id(best)] < FAR_BETTER * held_out[id(sound)] else sound).model
+
+
+def _is_tuned(expr: Expr) -> bool:
+    return expr.op == "constant" and expr.name != CONVERSION
 
 
 def _held_out_error(model: Model, problem: Problem) -> float:
     """The leave-one-out RMSE with the formula linearised in its constants, so that a constant which
     is tuned to a single row gains nothing."""
     program, rows = Program([model.expression]), len(problem.y)
-    constants = [at for expr, at in program.position.items() if expr.op == "constant"]
+    constants = [at for expr, at in program.position.items() if _is_tuned(expr)]
     columns = problem.columns(program.column_position)
     roots = 1.0 if problem.weights is None else np.sqrt(problem.weights)
     slopes = np.nan_to_num(program.gradient(columns, rows, constants)) * roots

@@ -12,6 +12,7 @@ from .._engine import core
 from .._parameters import group, one_of, operator_codes, real, whole
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
+from ..estimation.guard import Guard
 from ..estimation.intake import Intake
 from ..estimation.problem import Problem
 from ..estimation.unit_table import unit_table
@@ -44,8 +45,8 @@ class GeneticStats:
 class GeneticRegressor(SymbolicRegressor):
     """Breeds formulas, and returns the front of error against size.
 
-    By default every formula is consistent in the columns' units; only its outer scale and offset
-    carry units. No operator is protected: a formula that is undefined on a training row dies.
+    By default every formula is consistent in units. Its constants may carry them, at the price of
+    their nodes. No operator is protected: a formula that is undefined on a training row dies.
     `preset` gives the runs of Loftis et al., J. Phys. Chem. A 125, 435 (2021).
 
     Parameters
@@ -63,7 +64,7 @@ class GeneticRegressor(SymbolicRegressor):
         Seconds after which breeding stops. The result then depends on the machine's speed.
     breeding : Breeding or None
         The rarely used settings.
-    features, units, target_unit
+    features, units, target_unit, gaps
         As for `SISSORegressor`.
     random_state : int, RandomState or None
         The same seed gives the same result with any number of threads.
@@ -79,6 +80,8 @@ class GeneticRegressor(SymbolicRegressor):
         formula and model. After Ctrl-C it holds the best so far.
     model_ : Model
         The one with the shortest description: its own length plus that of its errors.
+    proved_ : bool
+        As for `AutoRegressor`.
     stats_ : GeneticStats
     """
 
@@ -93,6 +96,7 @@ class GeneticRegressor(SymbolicRegressor):
     features: Sequence[str] | None = None
     units: Literal["headers"] | Mapping[str, Any] | None = "headers"
     target_unit: str | None = None
+    gaps: Literal["refuse", "drop", "fill"] = "refuse"
     random_state: Any = None
     n_jobs: int | None = None
     verbose: bool = False
@@ -107,7 +111,7 @@ class GeneticRegressor(SymbolicRegressor):
         return cls(**PRESETS[name] | overrides)
 
     def intake(self) -> Intake:
-        return Intake(self.features, self.units, self.target_unit)
+        return Intake(self.features, self.units, self.target_unit, gaps=self.gaps)
 
     def choices(self) -> dict[Choice, Model]:
         return {(("operators", operators_in(model)),): model for model in self.models_["model"]}
@@ -138,7 +142,8 @@ class GeneticRegressor(SymbolicRegressor):
             if evolution.evaluations:
                 arena.precise_judge().assess(evolution.best, 0.0, 0, 0, threads)
                 front = scored_front(evolution.best, arena, problem)
-                self.models_, self.model_ = tabulate(front), choose(front, problem)
+                guard = Guard(problem) if breeding.guarded else None
+                self.models_, self.model_ = tabulate(front), choose(front, problem, guard)
                 self.stats_ = GeneticStats(
                     self._generation,
                     evolution.evaluations,

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._engine import core
-from ..estimation.guard import box_of
+from ..estimation.guard import boxes_of
 from ..tables.columns import Array
 from .ground import Ground
 
@@ -53,7 +53,7 @@ def _between_neighbours(values: Array, random: np.random.Generator) -> Array:
     start = values[:, own]
     made = start + random.uniform(0, 1, len(own)) * (values[:, a] - start)
     made += random.uniform(-0.5, 0.5, len(own)) * (values[:, b] - start)
-    low, high = box_of(values, None).T
+    low, high = boxes_of(values)[0].T
     return np.asarray(np.clip(made, low[:, None], high[:, None]))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import core
-from ..estimation.guard import claims_for
+from ..estimation.guard import boxes_of, claims_for, knee_of, limits_of
 from ..estimation.problem import Problem
 from ..estimation.rounding import EXACT
 from ..estimation.scores import spread
@@ -17,8 +17,6 @@ from ..units import Unit
 
 Scale = Literal["identity", "relative", "magnitude"]
 
-# Relative errors turn into absolute ones below this quantile of the target's size.
-_KNEE = 0.02
 # In median misses.
 _OUTLYING = 7.0
 
@@ -49,7 +47,7 @@ class Ground:
     def of(cls, problem: Problem, language: Language, relative: bool) -> Self:
         knee = knee_of(problem.y)
         claims = claims_for(
-            problem.values, problem.candidates, problem.y, knee if relative else None
+            boxes_of(problem.values, problem.candidates), limits_of(problem.y, relative)
         )
         units = unit_table([*problem.units, problem.unit or Unit()])
         scale: Scale = "relative" if relative else "identity"
@@ -109,7 +107,3 @@ class Ground:
             self.language.max_size,
             int(random.integers(2**63)),
         )
-
-
-def knee_of(y: Array) -> float:
-    return float(np.quantile(np.abs(y[y != 0]), _KNEE)) if y.any() else 1.0

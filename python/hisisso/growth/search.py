@@ -41,7 +41,6 @@ class Result:
     term: "core.Term"
     size: int
     length: float
-    proved: bool
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class Growth:
             if sampled or not smoothed:
                 grown = [tuner.polished(each.term, not smoothed) for each in grown]
             return [
-                Result(renumbered(g.term, np.flatnonzero(kept)), g.size, self._length(g), g.proved)
+                Result(renumbered(g.term, np.flatnonzero(kept)), g.size, self._length(g))
                 for g in grown
                 if math.isfinite(g.cost) and (daring or not g.daring)
             ]

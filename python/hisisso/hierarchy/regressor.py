@@ -84,6 +84,8 @@ class HierarchicalRegressor(SymbolicRegressor):
         The features that each offered: its model, then its components.
     transfers_ : dict
         The fitted source of each transferred column, by name.
+    proved_ : bool
+        As for `AutoRegressor`.
     stats_ : HierarchyStats
     """
 

@@ -2,19 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..estimation.base import models_table
+from ..estimation.guard import FAR_BETTER, Guard
 from ..estimation.rounding import EXACT, ZERO_OFFSET
 from ..estimation.scores import rms
 from ..model import Model
 from .search import Search, Subset, Terms
 from .space import Recipe, as_array, task_codes
-from .steps import Correlation, ErrorDrop, Guard
+from .steps import Correlation, ErrorDrop, Taming
+
+# So many of a dimension's best subsets are tried for a proof.
+PROOFS = 30
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class LeastSquares:
     def __init__(self, search: Search) -> None:
         self.search = search
         problem, self._ranking = search.problem, search.settings.ranking
+        self.guard = Guard(problem, relative=search.settings.log_link)
         linked = np.log(problem.y) if search.settings.log_link else problem.y
         self.scale = float(np.abs(linked).max()) or 1.0
         self._y = linked / self.scale
@@ -50,7 +55,7 @@ class LeastSquares:
         self._shares = self._weights * emphasis[self._tasks]
         self._emphasised = self._y * np.sqrt(emphasis)[self._tasks]
         self._fits: dict[tuple[Recipe, ...], LinearFit] = {}
-        self._screened: dict[tuple[frozenset[int], Guard], list[Terms]] = {}
+        self._screened: dict[tuple[frozenset[int], Taming], list[Terms]] = {}
 
     def fit(self, terms: Terms) -> LinearFit:
         # Not by identity, which a scaled or shifted copy with other coefficients shares.
@@ -71,30 +76,44 @@ class LeastSquares:
                 residual /= np.maximum(norms, EXACT**2 * norms.max())[self._tasks]
         return self.search.screen(Correlation(residuals), count, excluded)[0]
 
-    def improving(self, terms: Terms, guard: Guard) -> list[Terms]:
+    def improving(self, terms: Terms, taming: Taming) -> list[Terms]:
         """The expressions that lower the error most when added, then when replacing each term.
 
         One pass serves both to confirm a model and to find the next dimension's additions.
         """
-        search, key = self.search, (frozenset(terms), guard)
+        search, key = self.search, (frozenset(terms), taming)
         if key not in self._screened:
             count = max(search.settings.n_select[search.dimension - 1 :][:2])
             criterion = ErrorDrop(as_array(terms.values()), self._emphasised)
-            self._screened[key] = search.screen(criterion, count, guard=guard)
+            self._screened[key] = search.screen(criterion, count, taming=taming)
         return self._screened[key]
 
-    def replacements(self, terms: Terms, offered: Terms, count: int, guard: Guard) -> Terms:
-        _, *lists = self.improving(terms, guard)
+    def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
+        _, *lists = self.improving(terms, taming)
         if all(next(iter(found), None) in (None, *terms) for found in lists):
             return {}
         share = max(2, count // len(lists))
         return {key: term for found in lists for key, term in islice(found.items(), share)}
 
-    def best_subsets(self, pool: Terms) -> list[Subset]:
-        found = self.search.best_subsets(self._emphasised, pool)
+    def best_subsets(self, pool: Terms, at_least: int = 0) -> list[Subset]:
+        found = self.search.best_subsets(self._emphasised, pool, at_least)
         if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
             found.sort(key=lambda subset: self._misses(subset).max())
         return found
+
+    def proved_first(self, best: list[Subset], pool: Terms) -> list[Subset]:
+        """The finalists from the first that the guard proves. If it proves none, `best`."""
+        if self.is_proved(best[0]):
+            return best
+        more = self.best_subsets(
+            pool | {k: v for each in best for k, v in each.terms.items()}, PROOFS
+        )
+        return (
+            list(islice(dropwhile(lambda each: not self.is_proved(each), more), len(best))) or best
+        )
+
+    def is_proved(self, subset: Subset) -> bool:
+        return self.guard.proves(self.scored_model(subset)[0])
 
     def is_exact(self, subset: Subset) -> bool:
         return subset.loss <= EXACT
@@ -104,8 +123,8 @@ class LeastSquares:
         fit = self.fit(subset.terms)
         return rms(fit.residuals / np.maximum(1 - fit.leverages, 1e-12), self._shares)
 
-    def far_better(self, subset: Subset, other: Subset, ratio: float) -> bool:
-        """Whether `subset` has under `ratio` of the other's error: on rows left out one by one,
+    def far_better(self, subset: Subset, other: Subset) -> bool:
+        """Whether `subset` has far less error than the other: on rows left out one by one,
         and also without the row that it depends on most, which may be an outlier."""
         row = int(self.fit(subset.terms).leverages.argmax())
 
@@ -117,7 +136,7 @@ class LeastSquares:
             )
 
         return all(
-            error(subset) < ratio * error(other)
+            error(subset) < FAR_BETTER * error(other)
             for error in (self.held_out_error, error_without_row)
         )
 

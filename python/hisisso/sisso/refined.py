@@ -1,40 +1,26 @@
 """The refined search: screening by the true drop in error, and replacement of terms.
 
-A search this hard also finds descriptors that fit single rows, or that have a pole between the
-rows. So each dimension is searched among tame descriptors first, and then among all of them, whose
-model is taken only if it is far better. bench/defaults.py holds the experiment behind `Policy`.
+A search this hard also finds descriptors that fit single rows, or that blow up on new ones. So each
+dimension is searched among tame descriptors first, for a model that the guard proves, and then
+among all of them, whose model is taken only if it is far better. bench/defaults.py tests `TAME`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
+from ..estimation.guard import EXCESSES
 from .classic import classic_search
 from .least_squares import LeastSquares
-from .search import UNGUARDED, Objective, Subset, Terms
-from .steps import Guard
+from .search import UNTAMED, Objective, Subset, Terms
+from .steps import Taming
 
-_TAME = Guard(allow_poles=False, max_row_share=0.06)
-
-
-@dataclass(frozen=True)
-class Policy:
-    tame: Guard = _TAME
-    # An unguarded model is taken if its error is below this share of the tame one's...
-    wild_ratio: float = 0.5
-    # ...or below this one, if no row has a higher leverage in it than `mild_leverage`.
-    mild_ratio: float = 0.9
-    mild_leverage: float = 0.25
-    # The most rounds of replacement in one dimension.
-    rounds: int = 20
-
-
-POLICY = Policy()
-SEPARATION_ROUNDS = 5
+TAME = Taming(max_excess=EXCESSES[0], max_row_share=0.06)
+# The most rounds of replacement in one dimension.
+ROUNDS, SEPARATION_ROUNDS = 20, 5
 
 
 def replaced(
-    objective: Objective, best: list[Subset], pool: Terms, count: int, guard: Guard, rounds: int
+    objective: Objective, best: list[Subset], pool: Terms, count: int, taming: Taming, rounds: int
 ) -> list[Subset]:
     """Offer each term's best replacements from the whole space, until none of them helps."""
     for _ in range(rounds):
@@ -43,7 +29,7 @@ def replaced(
             break
         for subset in best[: objective.search.settings.n_residuals]:
             offered |= subset.terms
-        if not (found := objective.replacements(leader.terms, offered, count, guard)):
+        if not (found := objective.replacements(leader.terms, offered, count, taming)):
             break
         best = objective.best_subsets(offered | found) or best
         if best[0].terms.keys() == leader.terms.keys():
@@ -58,17 +44,16 @@ class _Refiner:
 
     def extend(self, terms: Terms, sizes: tuple[int, ...]) -> list[Subset]:
         """The best models with one term more than `terms`."""
-        self.additions.append(self.regression.improving(terms, POLICY.tame)[0])
+        self.additions.append(self.regression.improving(terms, TAME)[0])
         pool = dict(terms)
         for found, size in zip(self.additions, sizes, strict=True):
             pool |= dict(islice(found.items(), size))
         tame = self.regression.best_subsets(pool)
         if not tame:
-            return self.regression.best_subsets(
-                pool | self.regression.improving(terms, UNGUARDED)[0]
-            )
-        tame = self.replace(tame, pool, sizes[-1], POLICY.tame) if terms else tame
-        wild = self.replace(tame, pool, sizes[-1], UNGUARDED)
+            return self.regression.best_subsets(pool | self.regression.improving(terms, UNTAMED)[0])
+        tame = self.replace(tame, pool, sizes[-1], TAME) if terms else tame
+        wild = self.replace(tame, pool, sizes[-1], UNTAMED)
+        tame = self.regression.proved_first(tame, pool)
         return wild if self.demanded(wild[0], tame[0]) else tame
 
     def demanded(self, wild: Subset, tame: Subset) -> bool:
@@ -76,12 +61,10 @@ class _Refiner:
         regression = self.regression
         if regression.is_exact(wild):
             return True
-        mild = regression.fit(wild.terms).leverages.max() <= POLICY.mild_leverage
-        ratio = POLICY.mild_ratio if mild else POLICY.wild_ratio
-        return regression.beats_chance(wild, tame) and regression.far_better(wild, tame, ratio)
+        return regression.beats_chance(wild, tame) and regression.far_better(wild, tame)
 
-    def replace(self, best: list[Subset], pool: Terms, count: int, guard: Guard) -> list[Subset]:
-        return replaced(self.regression, best, pool, count, guard, POLICY.rounds)
+    def replace(self, best: list[Subset], pool: Terms, count: int, taming: Taming) -> list[Subset]:
+        return replaced(self.regression, best, pool, count, taming, ROUNDS)
 
     def shortened(self, best: list[Subset]) -> list[Subset]:
         """An exact model with as few terms as can be found: a law often shows itself only once
@@ -89,7 +72,7 @@ class _Refiner:
         while len(terms := best[0].terms) > 2:
             self.search.dimension = len(terms) - 1
             count = self.search.settings.n_select[len(terms) - 2]
-            shorter = self.replace(self.regression.best_subsets(terms), terms, count, UNGUARDED)
+            shorter = self.replace(self.regression.best_subsets(terms), terms, count, UNTAMED)
             if not self.regression.is_exact(shorter[0]):
                 break
             best = shorter
@@ -108,9 +91,9 @@ def refined_search(regression: LeastSquares) -> Iterator[list[Subset]]:
         yield refiner.shortened(best) if regression.is_exact(best[0]) else best
 
 
-def refined_separation(objective: Objective, guard: Guard) -> Iterator[list[Subset]]:
+def refined_separation(objective: Objective, taming: Taming) -> Iterator[list[Subset]]:
     """The classic loop, with the terms of each dimension's best models replaced."""
     for best in classic_search(objective):
         dimension = objective.search.dimension
         count = objective.search.settings.n_select[dimension - 1]
-        yield replaced(objective, best, {}, count, guard, SEPARATION_ROUNDS * (dimension > 1))
+        yield replaced(objective, best, {}, count, taming, SEPARATION_ROUNDS * (dimension > 1))

@@ -36,7 +36,7 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         The most operators in one descriptor.
     operators : list of str, str, one list per rung, or None
         By default ``add sub mul div abs_diff inv square cube sqrt cbrt exp neg_exp log``. The
-        others are ``abs sixth sin cos tan cauchy log_abs``.
+        others are ``abs sixth sin cos tan tanh cauchy log_abs``.
     n_select : "auto", int, or one int per dimension
         The expressions that screening adds to the subspace at each dimension. "auto" fits a fixed
         budget of work, and so does not depend on the machine.
@@ -45,7 +45,7 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         carries their terms into each round of replacement.
     search : "refined" or "classic"
         "classic" is the published method. "refined" screens by the true drop in error, replaces
-        terms until none helps, and avoids spikes and poles unless the data clearly demand them.
+        terms until none helps, and avoids spikes and unproved formulas unless they are far better.
     link : "identity" or "log"
         "log" fits the power law exp(c0) * d1^c1 * ... * dD^cD to a positive target.
     fit_intercept : bool
@@ -77,6 +77,8 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         The best models of each dimension: dimension, rank, rmse, max_error, complexity, formula and
         model. Power laws are ranked by a further column, log_rmse. For several targets in
         different units, rmse is relative to each one's standard deviation.
+    proved_ : bool
+        As for `AutoRegressor`.
     stats_ : SearchStats
         Expressions screened, subsets tried and seconds per stage.
     """

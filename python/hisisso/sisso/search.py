@@ -21,12 +21,12 @@ from .shards.cluster import Cluster
 from .shards.runner import Runner
 from .shards.worker import Source, signature
 from .space import Recipe, Translator, as_array
-from .steps import Classes, Criterion, Guard, Screening, Step, Subsets
+from .steps import Classes, Criterion, Screening, Step, Subsets, Taming
 
 # Selected descriptors by identity, which scaled and shifted copies share; the best first.
 Terms = dict[int, Recipe]
 
-UNGUARDED = Guard()
+UNTAMED = Taming()
 
 
 class Subset(NamedTuple):
@@ -84,10 +84,10 @@ class Search:
         criterion: Criterion,
         count: int,
         excluded: Terms | None = None,
-        guard: Guard = UNGUARDED,
+        taming: Taming = UNTAMED,
     ) -> list[Terms]:
         """The `count` best expressions of the whole space, for each of the criterion's lists."""
-        step = Screening(criterion, count, np.fromiter(excluded or (), np.int64), guard)
+        step = Screening(criterion, count, np.fromiter(excluded or (), np.int64), taming)
         cost = self._planner.costs.screening(criterion.directions, count * criterion.lists)
         picks = core.Picks(self._run(step, "screening", cost))
         found: list[Terms] = [{} for _ in range(criterion.lists)]
@@ -98,10 +98,12 @@ class Search:
         self._screened += self._size
         return found
 
-    def best_subsets(self, target: Array | Classes, pool: Terms) -> list[Subset]:
+    def best_subsets(self, target: Array | Classes, pool: Terms, at_least: int = 0) -> list[Subset]:
         """The finalists among all subsets of `pool` that have the current dimension."""
         dimension, entries = self.dimension, list(pool.items())
-        step = Subsets(target, as_array(pool.values()), dimension, self.settings.finalists)
+        step = Subsets(
+            target, as_array(pool.values()), dimension, max(self.settings.finalists, at_least)
+        )
         state = self._run(step, "subsets", self._planner.costs.subsets(len(pool), dimension))
         self._subsets += math.comb(len(pool), dimension)
         return [
@@ -146,7 +148,7 @@ class Objective(Protocol):
 
     def best_subsets(self, pool: Terms) -> list[Subset]: ...
 
-    def replacements(self, terms: Terms, offered: Terms, count: int, guard: Guard) -> Terms:
+    def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
         """About `count` expressions that could replace one of the terms; none if none can."""
 
     def is_exact(self, subset: Subset) -> bool: ...

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from .._engine import core
 from ..estimation.base import models_table
+from ..estimation.guard import EXCESSES
 from ..model import Heads, Model
 from .search import Search, Subset, Terms
 from .space import as_array, task_codes
-from .steps import Classes, Correlation, Guard, RangeOverlap
+from .steps import Classes, Correlation, RangeOverlap, Taming
 
-# Looser than a regression's guard: a row far on its own side of a boundary does no harm.
-TAME = Guard(allow_poles=False, max_row_share=0.25)
+# Looser than a regression's: a row far on its own side of a boundary does no harm.
+TAME = Taming(max_excess=EXCESSES[-1], max_row_share=0.25)
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,13 @@ class Separation:
     def best_subsets(self, pool: Terms) -> list[Subset]:
         return self.search.best_subsets(Classes(self._labels, self._margin, self._by_overlap), pool)
 
-    def replacements(self, terms: Terms, offered: Terms, count: int, guard: Guard) -> Terms:
+    def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
         """What separates the rows that the terms, and the terms less each one, leave mixed."""
         found: Terms = {}
         for dropped in (*terms, None):
             pulls = self._pulls({key: term for key, term in terms.items() if key != dropped})
             share = max(2, count // 2)
-            found |= self.search.screen(Correlation(pulls), share, offered | found, guard)[0]
+            found |= self.search.screen(Correlation(pulls), share, offered | found, taming)[0]
         return found
 
     def is_exact(self, subset: Subset) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import OPERATOR_NAMES, core
+from ..estimation.guard import Guard
 from ..estimation.problem import Problem
 from ..estimation.unit_table import unit_table
 from ..model.conversions import is_fitted
@@ -28,7 +29,7 @@ class SpaceSpec:
     values: NDArray[np.float64]
     candidates: NDArray[np.float64]
     units: NDArray[np.int64]
-    fitted: tuple[int, ...]
+    reaches: NDArray[np.float64]
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings) -> "SpaceSpec":
@@ -39,7 +40,7 @@ class SpaceSpec:
             problem.values,
             np.empty((0, 0)) if problem.candidates is None else problem.candidates,
             unit_table(problem.units),
-            tuple(i for i, expr in enumerate(problem.primaries) if is_fitted(expr)),
+            Guard(problem).reaches(),
         )
 
     def start(self, cache_bytes: int) -> "core.Space":
@@ -54,7 +55,7 @@ class SpaceSpec:
             **rules,
         )
         return core.Space(
-            samples, self.values, self.candidates, self.units, grammar, cache_bytes, self.fitted
+            samples, self.values, self.candidates, self.units, grammar, cache_bytes, self.reaches
         )
 
     def build(self, cache_bytes: int, threads: int) -> "core.Space":

@@ -1,6 +1,7 @@
 """The heavy steps of a search, as plain data from which any process can make the engine's job."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ Codes = NDArray[np.int32]
 Recipes = NDArray[np.int64]
 
 
-class Guard(NamedTuple):
-    """What screening refuses: poles between the rows, and one row's undue share of the variance."""
+class Taming(NamedTuple):
+    """What screening refuses: a descriptor that may pass its values on the guard's box by over so
+    many of their ranges, and one row's undue share of the variance."""
 
-    allow_poles: bool = True
+    max_excess: float = inf
     max_row_share: float = 1.0
 
 
@@ -79,10 +81,12 @@ class Screening:
     criterion: Criterion
     count: int
     excluded: NDArray[np.int64]
-    guard: Guard
+    taming: Taming
 
     def job(self, space: "core.Space", threads: int) -> "core.Job":
-        return self.criterion.job(space, core.ScreenOptions(self.count, self.excluded, *self.guard))
+        return self.criterion.job(
+            space, core.ScreenOptions(self.count, self.excluded, *self.taming)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -156,7 +156,9 @@ def compare(
             raise InputError("A grid of settings needs inner_cv to choose between them.")
         problems = [variant.problem for entrant in entrants for variant in entrant.variants]
         folds = _folds(problems, cv, inner_cv, random_state)
-        total = sum(1 + len(each.variants) * len(fold.inner) for each in entrants for fold in folds)
+        total = sum(
+            1 + len(each.variants) * len(each.inner(fold)) for each in entrants for fold in folds
+        )
         store = context.checkpoint(entrants, folds, table.frame, random_state)
         result = _run(entrants, folds, Pool(context, total, store, progress))
     _warn_of_undefined(result)

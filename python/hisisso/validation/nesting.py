@@ -37,19 +37,24 @@ class Entrant:
     variants: Sequence[Variant]
     header: str
 
+    def inner(self, fold: Fold) -> Sequence[Split]:
+        """The inner splits, if they have anything to choose."""
+        first, *others = self.variants
+        return fold.inner if others or not first.learner.supports().validates_itself else ()
+
     def inner_fits(self, fold: Fold) -> list[list[Trial]]:
         """For each variant, its fit on every inner split."""
         return [
             [
                 self._trial(fold, variant, split, f"-setting-{index}-inner-{inner}")
-                for inner, split in enumerate(fold.inner, 1)
+                for inner, split in enumerate(self.inner(fold), 1)
             ]
             for index, variant in enumerate(self.variants, 1)
         ]
 
     def select(self, fold: Fold, outcomes: Outcomes) -> Selection:
         """What the inner folds tried and chose, once their fits are done."""
-        if not fold.inner:
+        if not self.inner(fold):
             return [], None
         held_out = self.variants[0].problem.take(np.concatenate([b for _, b in fold.inner]))
         done = [[outcomes[fit.name] for fit in fits] for fits in self.inner_fits(fold)]

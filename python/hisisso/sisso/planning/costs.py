@@ -99,8 +99,10 @@ def slowness() -> float:
     values = np.random.default_rng(0).uniform(1, 2, (513, 500))
     samples = core.Samples(np.zeros(500), np.empty(0), True, False)
     grammar = core.Grammar([[OPERATORS["mul"].code]], 1, 2, False, False, 0.0, math.inf, True)
-    space = core.Space(samples, values[1:], np.empty((0, 0)), np.ones((512, 1)), grammar, 0)
-    options = core.ScreenOptions(1, np.empty(0), True, 1.0)
+    space = core.Space(
+        samples, values[1:], np.empty((0, 0)), np.ones((512, 1)), grammar, 0, np.ones((512, 2))
+    )
+    options = core.ScreenOptions(1, np.empty(0), math.inf, 1.0)
     fastest = math.inf
     for _ in range(3):
         job = core.screen_by_correlation(space, values[:1], options)

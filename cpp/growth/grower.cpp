@@ -1,6 +1,7 @@
 #include "growth/grower.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "growth/moves.hpp"
@@ -28,6 +29,13 @@ int free_exponents(const Term& term) {
   int count = term.powered;
   for (const Term& arg : term.args) count += free_exponents(arg);
   return count;
+}
+
+// As bits. A narrowed table has few enough columns for each to have its own.
+std::uint64_t columns_in(const Term& term) {
+  std::uint64_t found = term.op == Op::Column ? std::uint64_t{1} << term.column % 64 : 0;
+  for (const Term& arg : term.args) found |= columns_in(arg);
+  return found;
 }
 
 }  // namespace
@@ -140,8 +148,10 @@ class Grower::Chain {
     double length;
   };
 
+  // In nats. Among formulas of one size, those with plain exponents and few columns are preferred.
   double cost_of(const Term& term, double error) const {
-    return table_.rows * std::log(error) / 2 + 1.5 * free_exponents(term);
+    return table_.rows * std::log(error) / 2 + 1.5 * free_exponents(term) +
+           std::popcount(columns_in(term));
   }
   double price() const { return grower_.price_ * kDiscount; }
   double length_of(const Grown& formula) const {

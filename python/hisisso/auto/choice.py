@@ -35,7 +35,7 @@ class Tested:
         return float(self.shares @ gaps / error) if error > 0 else 0.0
 
     def chosen(self) -> int:
-        """The folds rule out the sizes that do worse, and those over twice their best one. Of the
+        """The folds rule out larger sizes that do worse, and all over twice their best. Of the
         rest, the shortest description wins."""
         best = int(np.argmin(self.means))
         if self.lead(best, 0) < BEYOND_CHANCE:
@@ -43,7 +43,7 @@ class Tested:
         sizes = [
             k for k, each in enumerate(self.front) if k and each.size <= 2 * self.front[best].size
         ]
-        plausible = [k for k in sizes if self.lead(best, k) <= AS_GOOD]
+        plausible = [k for k in sizes if k < best or self.lead(best, k) <= AS_GOOD]
         return min(plausible, key=lambda k: self.front[k].length)
 
 

@@ -21,6 +21,7 @@ from ..estimation.problem import Problem
 from ..growth.ground import Language
 from ..growth.search import Loss
 from ..growth.terms import model_from, reader_size
+from ..model.conversions import is_fitted
 from ..running.context import Context
 from ..running.pool import Outcome, Pool
 from ..running.resources import Resources
@@ -32,7 +33,8 @@ OPERATORS = "add sub mul div square cube sqrt pow exp log tanh abs"
 # Unless operators are named, these are used where they are far better on held-out rows.
 IN_RESERVE = "sin cos"
 MAX_SIZE, MAX_EFFORT = 500, 10_000
-SUMMARY_ROWS = 10
+# The most test rows that count in a fold, and about the most sizes that a summary shows.
+TESTED_ROWS, SUMMARY_ROWS = 4000, 10
 
 
 @dataclass(frozen=True)
@@ -120,10 +122,15 @@ class AutoRegressor(SymbolicRegressor):
         context = context.narrowed(self.n_jobs, self.resources, self.verbose, self.random_state)
         # Rounding steers the search, so a repeated row must be exactly a heavier one.
         problem = problem.merged()
+        # Fitted constants carry units here, so nothing need be built on a constant column.
+        problem = problem.keeping(
+            np.array([not e.complexity or is_fitted(e) for e in problem.primaries])
+        )
         seed = int(check_random_state(context.seed).randint(2**30))
         splits = folds(
             problem, min(_defaults.FOLDS, len(problem.y)), seed, "The folds", at_most=True
         )
+        splits = [(train, test[:TESTED_ROWS]) for train, test in splits]
         whole = self._task(problem, seed)
         tasks = [
             replace(

@@ -28,7 +28,8 @@ class Guard:
     """Proves formulas of a problem's columns. If `relative`, the target counts by its logarithm."""
 
     def __init__(self, problem: Problem, relative: bool = False) -> None:
-        self._problem, self._limits = problem, limits_of(problem.y, relative)
+        self._problem, self._relative = problem, relative
+        self._limits = limits_of(problem.y, relative)
         self._boxes: dict[Expr, Array] = {}
 
     def proves(self, model: Model) -> bool:
@@ -45,7 +46,7 @@ class Guard:
         A refed model that has lost its own bound counts as a column from then on.
         """
         problem = self._problem
-        own: Array = boxes_of(problem.values, problem.candidates)[0]
+        own: Array = boxes_of(problem.values, problem.candidates, self._relative)[0]
         if not (built := [k for k, expr in enumerate(problem.primaries) if expr.args]):
             return own
         program = Program([problem.primaries[k] for k in built])
@@ -59,7 +60,9 @@ class Guard:
     def _boxes_of(self, program: Program) -> Array:
         leaves = {at: expr for expr, at in program.position.items() if expr.op == "column"}.values()
         if new := [leaf for leaf in leaves if leaf not in self._boxes]:
-            boxes = boxes_of(self._problem.evaluate(new), self._problem.on_candidates(new))
+            boxes = boxes_of(
+                self._problem.evaluate(new), self._problem.on_candidates(new), self._relative
+            )
             self._boxes |= zip(new, boxes.swapaxes(0, 1), strict=True)
         known = np.array([self._boxes[leaf] for leaf in leaves])
         return known.reshape(-1, len(WIDENINGS), 2).swapaxes(0, 1)
@@ -82,10 +85,17 @@ def limits_of(y: Array, relative: bool = False) -> Array:
     return np.asarray(knee * np.sinh(limits.clip(-300, 300)) if relative else limits)
 
 
-def boxes_of(values: Array, candidates: Array | None = None) -> Array:
-    """For each widening, the lowest and the highest value to expect of each column."""
+def boxes_of(values: Array, candidates: Array | None = None, relative: bool = False) -> Array:
+    """For each widening, the lowest and the highest value to expect of each column.
+
+    If `relative`, a positive column counts by its logarithm on the way down, like the target.
+    """
     ordered = np.sort(values, axis=1)
     low, high = _lowest(ordered), -_lowest(-ordered[:, ::-1])
+    if relative:
+        positive = ordered[:, 0] > 0
+        least, most = ordered[positive, 0], ordered[positive, -1]
+        low[:, positive] = least * (least / most) ** WIDENINGS[0]
     if candidates is not None and candidates.size:
         low, high = np.fmin(low, candidates.min(axis=1)), np.fmax(high, candidates.max(axis=1))
     return np.stack([low, high], axis=-1)

@@ -47,7 +47,7 @@ class Ground:
     def of(cls, problem: Problem, language: Language, relative: bool) -> Self:
         knee = knee_of(problem.y)
         claims = claims_for(
-            boxes_of(problem.values, problem.candidates), limits_of(problem.y, relative)
+            boxes_of(problem.values, problem.candidates, relative), limits_of(problem.y, relative)
         )
         units = unit_table([*problem.units, problem.unit or Unit()])
         scale: Scale = "relative" if relative else "identity"

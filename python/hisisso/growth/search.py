@@ -60,7 +60,8 @@ class Growth:
     ) -> None:
         self.problem, self.language, self.effort, self.context = problem, language, effort, context
         self.random = np.random.default_rng(seed)
-        self.price = math.log(8 * len(problem.primaries)) / 2
+        # In nats: an operator names one of about 8p choices, or brings a constant to fit.
+        self.price = math.log(max(8 * len(problem.primaries), len(problem.y))) / 2
         self._seeds: list[core.Term] = []
 
     def search(self, loss: Loss, advisers: Terms = (), seeds: Terms = ()) -> Fronts:

@@ -40,7 +40,7 @@ class SpaceSpec:
             problem.values,
             np.empty((0, 0)) if problem.candidates is None else problem.candidates,
             unit_table(problem.units),
-            Guard(problem).reaches(),
+            Guard(problem, settings.log_link).reaches(),
         )
 
     def start(self, cache_bytes: int) -> "core.Space":

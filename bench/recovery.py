@@ -27,7 +27,7 @@ from hisisso.growth.terms import reader_size
 _FUNCTIONS = {
     name: getattr(np, name) for name in ["exp", "sqrt", "sin", "cos", "tanh", "log", "pi"]
 }
-_FLOAT = np.finfo(np.float32)
+_NORMAL_FLOAT32 = (2.0**-126, 2.0**128)
 
 
 def srsd_table(law, rows, seed):
@@ -44,7 +44,7 @@ def srsd_table(law, rows, seed):
         signs = [1] * variable["positive"] + [-1] * variable["negative"]
         columns[variable["name"]] = size * random.choice(signs, drawn)
     y = eval(law["formula"], {"__builtins__": {}}, _FUNCTIONS | columns)
-    kept = (_FLOAT.tiny < np.abs(y)) & (np.abs(y) < _FLOAT.max)
+    kept = np.abs(y) == np.clip(np.abs(y), *_NORMAL_FLOAT32)
     return pd.DataFrame(columns)[kept][:rows], y[kept][:rows]
 
 
@@ -68,9 +68,7 @@ def matches_symbolically(model, law):
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(10)
     try:
-        ratio = sympy.simplify(
-            canonical(model.to_sympy()) / canonical(sympy.sympify(law["formula"]))
-        )
+        ratio = sympy.simplify(canonical(model.sympy()) / canonical(sympy.sympify(law["formula"])))
         return bool(ratio.is_number and abs(ratio - 1) < 1e-4)
     except TimeoutError:
         return False
@@ -116,9 +114,13 @@ NOISY_LAWS = {
 
 
 def noisy(path, seed):
+    """Seed 0 takes the table as it is, and any other draws its noise anew."""
     table, law = pd.read_csv(path), NOISY_LAWS[path.stem]
     X, used = table.iloc[:, :-1], law.__code__.co_argcount
-    model = hs.AutoRegressor(n_jobs=1, random_state=seed).fit(X, table.iloc[:, -1]).model_
+    if seed:
+        noise = np.random.default_rng(seed).normal(1, 0.02, len(X))
+        table.iloc[:, -1] = law(*X.to_numpy().T[:used]) * noise
+    model = hs.AutoRegressor(n_jobs=1).fit(X, table.iloc[:, -1]).model_
     # A quarter of the range, but no more than a quarter of the value, so that signs stay.
     low, high = X.min(), X.max()
     low, high = (

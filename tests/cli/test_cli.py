@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import hisisso as hs
+from hisisso.estimation.base import Estimator
 from hisisso.model.graph import apply, column
 
 QUICK = "--rung 1 --dimension 2"
@@ -104,7 +105,7 @@ def test_genetic_programming(command, table):
         ("fit t.csv -t E --unit x=AA^", "malformed"),
         ("fit t.csv -t E --unit x", "NAME=VALUE"),
         ("fit t.csv -t E --operators add,mult", "Did you mean 'mul'?"),
-        ("fit t.csv -t E --generations 3", "--generations does not apply"),
+        ("fit t.csv -t E --method sisso --generations 3", "--generations does not apply"),
         ("predict t.csv t.csv", "t.csv"),
         ("run t.csv -o out", "no SISSO.in"),
     ],
@@ -124,11 +125,39 @@ def test_a_gap_matters_only_in_a_column_in_use(command, table):
     assert command(f"fit t.csv -t E -x leak {QUICK}").code == 0
 
 
+@pytest.mark.parametrize(
+    ("options", "kind"),
+    [
+        ("", hs.AutoRegressor),
+        ("--max-size 9 --operators add,mul --effort 2 --loss robust", hs.AutoRegressor),
+        ("--rung 1", hs.SISSORegressor),
+        ("--stages 1", hs.SISSORegressor),
+        ("--max-hours 1", hs.SISSORegressor),
+        ("-t leak", hs.SISSORegressor),
+        ("--stages 2", hs.HierarchicalRegressor),
+        ("--generations 3 --max-size 9", hs.GeneticRegressor),
+    ],
+)
+def test_the_options_choose_the_method(command, table, monkeypatch, options, kind):
+    def refuse(self, *_):
+        raise hs.InputError(type(self).__name__)
+
+    monkeypatch.setattr(Estimator, "fit", refuse)
+    assert kind.__name__ in command(f"fit t.csv -t E {options}").err
+
+
+def test_the_default_fit_states_the_error_to_expect(command, table):
+    done = command("fit t.csv -t E -x leak --effort 0.1 -o m.json")
+    assert "Expected RMSE on new rows" in done.out
+    assert command("predict m.json t.csv").code == 0
+    assert "Test error" in command("validate t.csv -t E -x leak --effort 0.05 --folds 2").out
+
+
 def test_ctrl_c_exits_quietly_and_writes_nothing(command, table, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(hs.SISSORegressor, "fit", interrupt)
+    monkeypatch.setattr(hs.AutoRegressor, "fit", interrupt)
     assert command("fit t.csv -t E -o m.json").code == 130
     assert not (tmp_path / "m.json").exists()
 

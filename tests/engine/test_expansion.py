@@ -122,8 +122,8 @@ def test_a_difference_at_rounding_level_is_no_denominator(rows_alike):
 def test_poles_between_the_rows_can_be_left_out():
     features = generated("positive", 3, 30) - np.array([[0], [0], [1.5]])
     case = Case(features, Grammar(["sub mul abs_diff square inv tan", "mul div inv log"]))
-    assert_same_space(case, case.everything(poles=False), lambda term: not term.has_pole())
-    assert {"log(square(x2))", "tan(x0)"} <= case.texts() - case.texts(poles=False)
+    assert_same_space(case, case.everything(excess=1e9), lambda t: t.is_tame(case.box, 1e9))
+    assert {"log(square(x2))", "tan(x0)"} <= case.texts() - case.texts(excess=1e9)
 
 
 @pytest.mark.parametrize("cached", [0, 5, 40])

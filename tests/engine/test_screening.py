@@ -176,14 +176,14 @@ def test_the_guards_refuse_poles_and_spikes():
     case = Case(features, Grammar(["mul div inv"]))
     y = features[10] / features[0] + (features[11] * features[12])
     loss_of = partial(oracles.correlation_losses, residuals=[y], rows=case.rows)
-    smooth = np.array([not term.has_pole() for term in case.terms])
+    smooth = np.array([term.is_tame(case.box, 3) for term in case.terms])
     even = (case.descriptors**2).max(axis=1) <= 0.25
-    for poles, share, allowed in [
-        (False, 1, smooth),
-        (True, 0.25, even),
-        (False, 0.25, smooth & even),
+    for excess, share, allowed in [
+        (3, 1, smooth),
+        (np.inf, 0.25, even),
+        (3, 0.25, smooth & even),
     ]:
-        guarded = options(20, poles=poles, share=share)
+        guarded = options(20, excess=excess, share=share)
         state = finish(core.screen_by_correlation(case.space, [y], guarded))
         assert_best(case, state, 20, loss_of, allowed)
         _, matches = oracles.nearest(case.standardised(state[:, 2:5]), case.descriptors)

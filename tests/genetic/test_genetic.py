@@ -23,6 +23,7 @@ PLAIN = "add sub mul div square sqrt exp log"
 HEADERS = ["r (m)", "s (m)", "t (s)", "M (kg)", "n"]
 # The exponents of metre, second and kilogram.
 UNITS = {"r": (1, 0, 0), "s": (1, 0, 0), "t": (0, 1, 0), "M": (0, 0, 1), "n": (0, 0, 0)}
+ANY = "a constant's unit, which is not yet fixed"
 
 
 def breeder(operators=PLAIN, units=((),) * 5, **settings):
@@ -80,8 +81,10 @@ def depth_of(genes):
 def unit_after(op, _factor, a, b=None):
     """The exponents of op(a, b), which must make physical sense."""
     if op in SUMS:
-        assert a == b, f"{op} of unequal units"
-        return a
+        assert a == b or ANY in (a, b), f"{op} of unequal units"
+        return b if a is ANY else a
+    if ANY in (a, b):
+        return ANY if op in (*POWERS, "neg", "mul", "div") else (0, 0, 0)
     if op in ("mul", "div"):
         return tuple(x + y if op == "mul" else x - y for x, y in zip(a, b, strict=True))
     assert op in (*POWERS, "neg") or not any(a), f"{op} of a unit"
@@ -90,7 +93,7 @@ def unit_after(op, _factor, a, b=None):
 
 def unit_of(expr):
     if not expr.args:
-        return UNITS[expr.name] if expr.op == "column" else (0, 0, 0)
+        return tuple(dict(expr.unit.exponents).get(symbol, 0) for symbol in ("m", "s", "kg"))
     if expr.op == "pow":
         return tuple(x * Fraction(expr.args[1].value) for x in unit_of(expr.args[0]))
     return unit_after(expr.op, 1, *map(unit_of, expr.args))
@@ -115,7 +118,7 @@ def error_of(f, y, weights, scaling):
 
 
 def judged(population, rows=30, scaling=True):
-    core.PreciseJudge(*sample(rows), scaling, False).assess(population, 0.0, 0, 0, 1)
+    core.PreciseJudge(*sample(rows), scaling, [], 1, False).assess(population, 0.0, 0, 0, 1)
     return population
 
 
@@ -164,7 +167,7 @@ def small(preset=None, **settings):
 def test_errors_equal_numpys(judge, eps, rows, weighted, scaling):
     columns, y, weights = sample(rows, weighted)
     population, compared = bred(breeder(EVERY)), 0
-    judge(columns, y, weights, scaling, False).assess(population, 0.0, 0, 0, 1)
+    judge(columns, y, weights, scaling, [], 1, False).assess(population, 0.0, 0, 0, 1)
     for index, (genes, error) in enumerate(zip(trees(population), population.errors, strict=True)):
         f, shaken = values_of(genes, columns), values_of(genes, columns, 30 * eps)
         if np.isnan(f).any() and np.isnan(shaken).any() and eps < 1e-10:
@@ -182,8 +185,10 @@ def test_errors_equal_numpys(judge, eps, rows, weighted, scaling):
 
 def test_the_guard_charges_for_leverage_and_poles():
     columns, y, weights = sample(600, weighted=True)
+    box = np.transpose([columns.min(axis=1), columns.max(axis=1)])
+    claim = core.Claim(box, -np.inf, np.inf)
     population, poles = bred(breeder("sub mul div")), []
-    core.PreciseJudge(columns, y, weights, True, True).assess(population, 0.0, 0, 0, 1)
+    core.PreciseJudge(columns, y, weights, True, [claim], 4, True).assess(population, 0.0, 0, 0, 1)
     for genes, error in zip(trees(population), population.errors, strict=True):
         if not (f := values_of(genes, columns)).std() > 1e-6:
             continue
@@ -192,7 +197,9 @@ def test_the_guard_charges_for_leverage_and_poles():
         poles.append(any(each.min() < 0 < each.max() for each in denominators))
         misses, leverage = scaled_fit(f, y, weights)
         expected = np.average((misses / np.maximum(1 - leverage, 1e-3)) ** 2, 0, weights)
-        assert error == pytest.approx(expected * (4 if poles[-1] else 1), rel=1e-6)
+        # The box also has corners where no row lies, and so poles that the rows do not show.
+        factors = [4] if poles[-1] else [1, 4] if denominators else [1]
+        assert any(error == pytest.approx(expected * factor, rel=1e-6) for factor in factors)
     assert 5 < sum(poles) < len(poles) - 5
 
 
@@ -206,7 +213,7 @@ def last_subtree(genes):
 def test_tuning_ends_where_scipy_finds_nothing_better(rows, weighted, scaling):
     columns, y, weights = sample(rows, weighted)
     population = bred(breeder("add sub mul div exp square", max_size=9), 80)
-    judge, gains = core.PreciseJudge(columns, y, weights, scaling, False), []
+    judge, gains = core.PreciseJudge(columns, y, weights, scaling, [], 1, False), []
     judge.assess(population, 0.0, 0, 0, 1)
     before = population.errors
     judge.assess(population, 1.0, 200, 0, 1)
@@ -239,7 +246,7 @@ def test_bred_trees_keep_to_units_and_limits(operators, depth, size):
     units = [*UNITS.values(), (2, -2, 1)]
     population = bred(breeder(operators, units, max_depth=depth, max_size=size, first_depth=6), 150)
     for genes, listed in zip(trees(population), population.sizes, strict=True):
-        fold(genes, lambda op, column, _: units[column] if op == "column" else (0,) * 3, unit_after)
+        fold(genes, lambda op, column, _: units[column] if op == "column" else ANY, unit_after)
         assert len(genes) == listed <= size
         assert depth_of(genes) <= depth
         assert {NAMES[gene[0]] for gene in genes} <= {"column", "constant", *operators.split()}
@@ -330,7 +337,7 @@ def test_each_generation_has_its_own_newcomers():
             batches.append(tuple(trees(made := breed.newcomers(*arguments))))
             return made
 
-    judge = core.Judge(*sample(30), False, False)
+    judge = core.Judge(*sample(30), False, [], 1, False)
     breeding = GeneticRegressor.preset("gp1").breeding
     list(itertools.islice(Evolution(Watched(), judge, breeding, 50, 0, 1), 20))
     assert [len(batch) for batch in batches] == [50] + [5] * 20
@@ -433,6 +440,12 @@ def test_a_law_on_a_large_offset_is_found(table):
 def test_noise_gives_no_long_formula(table):
     noise = np.random.default_rng(3).normal(size=len(table))
     assert small().fit(table, noise).model_.complexity <= 2
+
+
+def test_a_constant_carries_the_unit_that_a_function_needs():
+    X = pd.DataFrame({"T (K)": np.linspace(300, 900, 80)})
+    fitted = GeneticRegressor(random_state=0).fit(X, np.exp(-2000 / X["T (K)"].to_numpy()))
+    assert "exp(-2000 [K]/T)" in fitted.model_.text(4)
 
 
 def test_slacks_column_is_rediscovered(data_dir):

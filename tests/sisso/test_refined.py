@@ -3,6 +3,7 @@ import pytest
 
 import oracles
 from hisisso import Ranking, SISSORegressor
+from hisisso.estimation.guard import boxes_of
 from hisisso.model.graph import evaluate
 from hisisso.sisso.least_squares import LeastSquares
 from spaces import generated, make_rows
@@ -16,7 +17,7 @@ def noise(rows, size):
 
 @pytest.mark.parametrize("fitting", ["plain", "origin", "weights", "log"])
 def test_no_single_replacement_lowers_the_error(fitting):
-    """With 12 rows no descriptor is a spike, and any without a pole may replace a term."""
+    """With 12 rows no descriptor is a spike, and any that is tame may replace a term."""
     X, rows, operators = generated("positive", 4, 12), make_rows(12, fitting), "add mul div sqrt"
     y = 3 + np.sin(X[0] * X[1]) + X[2] / X[3]
     link = "log" if rows.log_link else "identity"
@@ -25,7 +26,8 @@ def test_no_single_replacement_lowers_the_error(fitting):
     )
     model = fitted.fit(X.T, y, rows.weights).model_
     terms = oracles.enumerate_terms(X, oracles.Grammar([operators] * 2), rows)
-    space = rows.standardised([t.values for t in terms if rows.log_link or not t.has_pole()])
+    box, excess = boxes_of(X, relative=rows.log_link)[0], np.inf if rows.log_link else 3
+    space = rows.standardised([t.values for t in terms if t.is_tame(box, excess)])
     chosen = rows.standardised(evaluate(model.descriptors, {f"x{i}": x for i, x in enumerate(X)}))
     target = np.log(y) if rows.log_link else y
     for k in range(3):
@@ -125,15 +127,15 @@ def test_a_column_with_a_long_tail_is_not_refused_as_a_spike():
 
 def test_a_column_that_thins_out_towards_zero_is_a_denominator_only_if_the_data_demand_it():
     random = np.random.default_rng(0)
-    X = np.column_stack([random.uniform(2, 3, 60), np.linspace(0.25, 2, 60)])
+    X = np.column_stack([random.uniform(2, 3, 60), np.linspace(0.15, 2, 60)])
     signal = 1 / X[:, 1] / np.std(1 / X[:, 1])
 
     def descriptor(noise, search="refined"):
         y = signal + noise * np.resize([1, -1], 60)
-        estimator = SISSORegressor(1, 1, operators="inv log", search=search)
+        estimator = SISSORegressor(1, 1, operators="inv sqrt", search=search)
         return estimator.fit(X, y).model_.descriptors[0].op
 
-    assert (descriptor(1.5, "classic"), descriptor(1.5), descriptor(0.05)) == ("inv", "log", "inv")
+    assert (descriptor(1.5, "classic"), descriptor(1.5), descriptor(0.05)) == ("inv", "sqrt", "inv")
 
 
 def test_a_term_too_small_to_matter_is_not_added_for_its_chance_gain():

@@ -74,25 +74,30 @@ class Term:
     complexity: int = 0
     leaves: int = 1
 
-    def crosses_zero(self):
-        signed = self.args[0].values - self.args[1].values if self.op == "abs_diff" else self.values
-        factors = self.args if self.op == "mul" else self.args[: self.op in (*POWERS, "div")]
-        return signed.min() < 0 < signed.max() or any(f.crosses_zero() for f in factors)
+    def reach(self, box):
+        """Its least and greatest value on the box, by dense samples of each operator's operands."""
+        if not self.args:
+            return box[int(self.text[1:])]
+        ends = np.array([arg.reach(box) for arg in self.args])
+        low, high = ends[-1]
+        at_zero = self.op in ("div", "inv", "log", "log_abs") and low <= 0 <= high
+        branches = np.floor(ends[0] / np.pi + 0.5)
+        if not np.isfinite(ends).all() or at_zero or (self.op == "tan" and np.ptp(branches)):
+            return np.full(2, np.nan)
+        axes = [
+            np.append(np.linspace(a, b, 999 if self.op in WAVES else 2), np.clip(0, a, b))
+            for a, b in ends
+        ]
+        with np.errstate(all="ignore"):
+            values = FUNCTIONS[self.op](*np.meshgrid(*axes))
+        overlap = self.op == "abs_diff" and ends[:, 0].max() <= ends[:, 1].min()
+        return np.array([0 if overlap else values.min(), values.max()])
 
-    def nears_zero(self):
-        size = np.abs(self.values)
-        edge = np.mean(size <= 1.5 * size.min())
-        factors = self.args if self.op == "mul" else self.args[: self.op in (*POWERS, "div")]
-        thin = size.min() < 1.5 * size.std() and edge < min(0.1, 16 / len(size))
-        return thin or any(factor.nears_zero() for factor in factors)
-
-    def has_pole(self):
-        if self.op in ("div", "inv") and self.args[-1].nears_zero():
-            return True
-        if self.op == "tan" and np.ptp(np.floor(self.args[0].values / np.pi + 0.5)) > 0:
-            return True
-        singular = self.op in ("div", "inv", "log", "log_abs") and self.args[-1].crosses_zero()
-        return singular or any(arg.has_pole() for arg in self.args)
+    def is_tame(self, box, excess):
+        """Whether its reach passes its values by at most so many of their ranges."""
+        low, high = self.reach(box)
+        room = excess * np.ptp(self.values)
+        return bool(self.values.min() - room <= low and high <= self.values.max() + room)
 
 
 @dataclass(frozen=True)

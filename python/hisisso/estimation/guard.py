@@ -11,6 +11,7 @@ from .._engine import core
 from ..model import Model
 from ..model.graph import Expr, Program
 from ..tables.columns import Array
+from ..units.scales import absolute, conversion
 from .problem import Problem
 
 # A daring formula must have under this share of the best proved one's error.
@@ -60,12 +61,18 @@ class Guard:
     def _boxes_of(self, program: Program) -> Array:
         leaves = {at: expr for expr, at in program.position.items() if expr.op == "column"}.values()
         if new := [leaf for leaf in leaves if leaf not in self._boxes]:
-            boxes = boxes_of(
-                self._problem.evaluate(new), self._problem.on_candidates(new), self._relative
-            )
+            problem, zeros = self._problem, np.array([[_absolute_zero(leaf)] for leaf in new])
+            values, further = problem.evaluate(new) - zeros, problem.on_candidates(new) - zeros
+            boxes = boxes_of(values, further, self._relative) + zeros
             self._boxes |= zip(new, boxes.swapaxes(0, 1), strict=True)
         known = np.array([self._boxes[leaf] for leaf in leaves])
         return known.reshape(-1, len(WIDENINGS), 2).swapaxes(0, 1)
+
+
+def _absolute_zero(leaf: Expr) -> float:
+    """A temperature is widened alike on every scale."""
+    step = leaf.unit and conversion(leaf.unit, absolute(leaf.unit), leaf.name)
+    return -step[1] / step[0] if step else 0.0
 
 
 def claims_for(boxes: Array, limits: Array) -> list["core.Claim"]:

@@ -37,8 +37,9 @@ class Arena:
         """The judges' squared error for an exact fit. float32 resolves a digit less than EXACT."""
         return (10 * EXACT * self._problem.spread * self._y_factor) ** 2
 
-    def judge(self) -> "core.Judge":
-        """The fast judge for breeding, on a sample of the rows."""
+    def judges(self) -> list["core.Judge"]:
+        """The fast judges for breeding, on a sample of the rows. Under a guard there are two, of
+        which the second asks for proofs."""
         problem = self._problem
         rows = self._sample(len(problem.y), self._breeding.max_rows)
         values, y, weights = problem.values[:, rows], problem.y[rows], self._weights[rows]
@@ -54,11 +55,15 @@ class Arena:
         # Numbers that were not brought near 1 may not fit into float32.
         sizes = _decades(np.vstack([values * self._factors[:, None], y * self._y_factor]))
         kind = core.PreciseJudge if np.abs(np.log10(sizes)).max() > FLOAT_DECADES else core.Judge
-        return self._judge(kind, values, y, weights, centre, self._breeding.guarded)
+        guarded = self._breeding.guarded
+        claims = [[], self._claims(centre)] if guarded else [[]]
+        return [self._judge(kind, values, y, weights, each, guarded) for each in claims]
 
     def precise_judge(self) -> "core.Judge":
-        problem = self._problem
-        return self._judge(core.PreciseJudge, problem.values, problem.y, self._weights, 0.0, False)
+        problem, claims = self._problem, self._claims(0.0) if self._breeding.guarded else []
+        return self._judge(
+            core.PreciseJudge, problem.values, problem.y, self._weights, claims, False
+        )
 
     def model(self, trees: "core.Population", index: int) -> Model:
         """A tree as a simplified model."""
@@ -92,30 +97,23 @@ class Arena:
             return np.arange(count)
         return self._random.choice(count, most, replace=False)
 
+    def _claims(self, centre: float) -> list["core.Claim"]:
+        problem = self._problem
+        boxes = boxes_of(problem.values, problem.candidates) * self._factors[:, None]
+        return claims_for(boxes, (limits_of(problem.y) - centre) * self._y_factor)
+
     def _judge(
         self,
         kind: "type[core.Judge]",
         values: NDArray[np.float64],
         y: NDArray[np.float64],
         weights: NDArray[np.float64],
-        centre: float,
+        claims: list["core.Claim"],
         leave_one_out: bool,
     ) -> "core.Judge":
         scaled = values * self._factors[:, None]
-        problem, breeding = self._problem, self._breeding
-        boxes = boxes_of(problem.values, problem.candidates) * self._factors[:, None]
-        limits = (limits_of(problem.y) - centre) * self._y_factor
-        claims = claims_for(boxes, limits) if breeding.guarded else []
-
-        return kind(
-            scaled,
-            y * self._y_factor,
-            weights,
-            breeding.linear_scaling,
-            claims,
-            FAR_BETTER**-2,
-            leave_one_out,
-        )
+        scaling, y = self._breeding.linear_scaling, y * self._y_factor
+        return kind(scaled, y, weights, scaling, claims, FAR_BETTER**-2, leave_one_out)
 
 
 def _extremes(values: NDArray[np.float64]) -> NDArray[np.float64]:

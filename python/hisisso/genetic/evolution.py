@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .._engine import core
 from .breeding import Breeding
@@ -14,18 +14,24 @@ PROGRESS = 0.02
 
 
 class Evolution:
-    """Iterating breeds one generation after another. `best` is the front of all that were seen."""
+    """Iterating breeds one generation after another. `best` is the front of all that were seen.
+
+    The way to a true law often leads through formulas that the guard cannot prove. So the first
+    judge, which asks for no proof, decides who survives until `turn_careful`. The second always
+    decides on `best`.
+    """
 
     def __init__(
         self,
         breeder: "core.Breeder",
-        judge: "core.Judge",
+        judges: Sequence["core.Judge"],
         breeding: Breeding,
         size: int,
         seed: int,
         threads: int,
     ) -> None:
-        self.breeder, self.judge, self.breeding = breeder, judge, breeding
+        self.breeder, self.breeding = breeder, breeding
+        self.judge, self.careful = judges[0], judges[-1]
         self.size, self.threads = size, threads
         self.seeds = itertools.count(seed << 32)
         self.best = core.Population()
@@ -34,8 +40,11 @@ class Evolution:
     def __iter__(self) -> Iterator[None]:
         while True:
             population = self._survivors(core.Population(), self._newcomers(self.size))
-            record, stale = math.inf, 0
+            record, stale, judge = math.inf, 0, self.judge
             while stale != self.breeding.patience:
+                if judge is not self.judge:
+                    record, judge = math.inf, self.judge
+                    judge.assess(population, 0.0, 0, 0, self.threads)
                 young = self.breeder.children(population, self.size, next(self.seeds), self.threads)
                 young.take(self._newcomers(self.breeding.newcomers))
                 population = self._survivors(population, young)
@@ -44,6 +53,9 @@ class Evolution:
                     (error, 0) if error < (1 - PROGRESS) * record else (record, stale + 1)
                 )
                 yield
+
+    def turn_careful(self) -> None:
+        self.judge = self.careful
 
     def _newcomers(self, count: int) -> "core.Population":
         return self.breeder.newcomers(count, next(self.seeds), self.threads)
@@ -58,7 +70,10 @@ class Evolution:
             promising = young.front()
             self.judge.assess(promising, 1.0, FRONT_STEPS, 0, self.threads)
             young.take(promising)
-        self.best.take(young.front())
+        front = young.front()
+        if self.judge is not self.careful:
+            self.careful.assess(front, 0.0, 0, 0, self.threads)
+        self.best.take(front)
         self.best = self.best.front()
         population.take(young)
         if self.breeding.survival == "fronts":

@@ -130,7 +130,7 @@ class GeneticRegressor(SymbolicRegressor):
         problem = problem.merged()
         arena = Arena(problem, breeding, seed)
         evolution = Evolution(
-            self._breeder(problem, breeding), arena.judge(), breeding, size, seed, threads
+            self._breeder(problem, breeding), arena.judges(), breeding, size, seed, threads
         )
         self._generation = 0
         try:
@@ -178,4 +178,6 @@ class GeneticRegressor(SymbolicRegressor):
             if self._generation >= last or spent >= allowed:
                 return
             share = max(self._generation / last, spent / allowed)
+            if share >= 0.5:
+                evolution.turn_careful()
             context.report(share, f"generation {self._generation}")

@@ -27,7 +27,7 @@ ESTIMATORS = {
     "boosting": partial(GradientBoostingRegressor, n_estimators=500, subsample=0.7, random_state=0),
     "auto": partial(hs.AutoRegressor, n_jobs=1),
     "auto-20": partial(hs.AutoRegressor, max_size=20, n_jobs=1),
-    "auto-effort-4": partial(hs.AutoRegressor, effort=4, n_jobs=1),
+    "auto-effort-0.25": partial(hs.AutoRegressor, effort=0.25, n_jobs=1),
     "sisso": partial(hs.SISSORegressor, n_jobs=1),
     "stages": lambda: hs.HierarchicalRegressor(hs.SISSORegressor(5, 1, n_jobs=1)),
     "genetic": partial(hs.GeneticRegressor, random_state=0, n_jobs=1),

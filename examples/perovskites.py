@@ -17,6 +17,7 @@ ANALYSES = (
     accuracy.lattice_constant,
     accuracy.bulk_modulus,
     accuracy.unseen_elements,
+    accuracy.extrapolation,
     accuracy.residuals,
     discovery.power_law,
     discovery.screening,

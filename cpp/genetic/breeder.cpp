@@ -13,6 +13,8 @@ constexpr UnitTag kAnyUnit = ~UnitTag{0};
 // How often a constant converts a unit where a product of columns could.
 constexpr double kByConstant = 0.2;
 
+bool goes_with(UnitTag a, UnitTag b) { return a == b || a == kAnyUnit || b == kAnyUnit; }
+
 std::vector<UnitTag> column_tags(const std::vector<Unit>& units) {
   if (units.size() < 2) throw std::invalid_argument("a column and a target are needed");
   std::vector<UnitTag> tags;
@@ -128,7 +130,7 @@ bool Breeder::append(Genes& out, const Gene& gene, Random& random) const {
                                                     ? first_operand().unit
                                                 : op.unit_rule == UnitRule::None ? 0
                                                                                  : own;
-  if (own != wanted && own != kAnyUnit && wanted != kAnyUnit) {
+  if (!goes_with(own, wanted)) {
     Genes conversion;
     if (random.chance(kByConstant) || !monomials_.convert(conversion, own, wanted, random)) {
       const bool divides = std::ranges::count(options_.operators, Op::Mul) == 0;
@@ -170,7 +172,7 @@ Tree Breeder::newcomer(Random& random) const {
     if (!tree) continue;
     Genes genes = tree->genes;
     const UnitTag unit = genes.back().unit;
-    if (unit == target_ || unit == kAnyUnit || random.chance(0.5) ||
+    if (goes_with(unit, target_) || random.chance(0.5) ||
         !monomials_.convert(genes, unit, target_, random)) {
       return *tree;
     }
@@ -183,7 +185,7 @@ Genes Breeder::crossed(const Genes& mother, const Genes& father, Random& random)
   const int cut = cut_point(mother, random);
   int donor = cut_point(father, random);
   // A graft of the same unit needs no conversion.
-  for (int k = 0; k < 3 && father[donor].unit != mother[cut].unit; ++k) {
+  for (int k = 0; k < 3 && !goes_with(father[donor].unit, mother[cut].unit); ++k) {
     donor = cut_point(father, random);
   }
   return spliced(mother, cut, subtree(father, donor));

@@ -18,16 +18,18 @@ class Size:
 
     folds: int
     seeds: int
+    auto: dict
     genetic: dict
     sisso: dict
     forest: dict
     mlp: dict
 
 
-FULL = Size(10, 5, genetic={}, sisso={}, forest={}, mlp={})
+FULL = Size(10, 5, auto={}, genetic={}, sisso={}, forest={}, mlp={})
 QUICK = Size(
     2,
     1,
+    auto={"effort": 0.02},
     genetic={"population_size": 200, "generations": 20},
     sisso={"rung": 1},
     forest={"n_estimators": 10},
@@ -73,6 +75,7 @@ class Study(Output):
             "Debye-Callaway": hs.baselines.debye_callaway(),
             "SISSO": hs.SISSORegressor(features=varying, **size.sisso),
             "SISSO power law": hs.SISSORegressor(rung=0, link="log", features=varying),
+            "Auto": hs.AutoRegressor(features=varying, **size.auto),
         }
 
 

@@ -5,8 +5,8 @@ from itertools import product
 import pandas as pd
 from matplotlib import pyplot
 
-from hisisso import plots
-from hisisso.validation import compare
+from hisisso import baselines, plots
+from hisisso.validation import ExtrapolationSplit, compare
 
 from . import methods
 from .study import A0, B0
@@ -51,6 +51,22 @@ def unseen_elements(study):
         scores[target, site] = results.summary[SCORES]
         study.save_figure(f"{target.split()[0]}_unseen_{site}", plots.error_violins(results))
     study.save_table("unseen_elements", pd.concat(scores, names=["target", "unseen", "method"]))
+
+
+def extrapolation(study):
+    """A fifth of the rows, sorted by the target, held out"""
+    estimators = {
+        "forest": baselines.RandomForest(),
+        "two stages, refined": methods.two_stages(study, "refined"),
+        "auto": methods.auto(study),
+    }
+    scores = {}
+    for target, part in product((A0, B0), ("bottom", "middle", "top", "ends")):
+        results = compare(
+            estimators, study.data.features, study.data.targets[target], cv=ExtrapolationSplit(part)
+        )
+        scores[target, part] = results.summary["test_rmse"]
+    study.save_table("extrapolation", pd.DataFrame(scores).T.rename_axis(["target", "tested on"]))
 
 
 def residuals(study):

@@ -11,6 +11,10 @@ def sisso(study, rung, search="classic", also=(), **settings):
     return hs.SISSORegressor(rung=rung, search=search, features=features, **settings)
 
 
+def auto(study):
+    return hs.AutoRegressor(study.size.effort, features=list(study.data.features))
+
+
 def two_stages(study, search="classic"):
     return hs.HierarchicalRegressor(sisso(study, 1, search), n_stages=2)
 
@@ -38,6 +42,7 @@ def for_lattice_constant(study):
         "two stages": two_stages(study),
         "rung 2, refined": sisso(study, 2, "refined"),
         "two stages, refined": two_stages(study, "refined"),
+        "auto": auto(study),
     }
 
 
@@ -54,4 +59,5 @@ def for_bulk_modulus(study):
         "power law": power_law(study),
         "atomic, refined": sisso(study, 2, "refined"),
         "transfer, refined": transfer(study, "refined"),
+        "atomic, auto": auto(study),
     }

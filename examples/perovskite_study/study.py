@@ -21,10 +21,13 @@ class Size:
     members: int
     subspaces: tuple[int, ...]
     residuals: tuple[int, ...]
+    effort: float
 
 
-FULL = Size(5, n_select=40, folds=5, members=48, subspaces=(5, 10, 20, 40), residuals=(1, 10, 50))
-QUICK = Size(2, n_select=5, folds=2, members=6, subspaces=(2, 5), residuals=(1, 10))
+FULL = Size(
+    5, n_select=40, folds=5, members=48, subspaces=(5, 10, 20, 40), residuals=(1, 10, 50), effort=1
+)
+QUICK = Size(2, n_select=5, folds=2, members=6, subspaces=(2, 5), residuals=(1, 10), effort=0.02)
 
 
 @dataclass(frozen=True)

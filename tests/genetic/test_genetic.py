@@ -339,7 +339,7 @@ def test_each_generation_has_its_own_newcomers():
 
     judge = core.Judge(*sample(30), False, [], 1, False)
     breeding = GeneticRegressor.preset("gp1").breeding
-    list(itertools.islice(Evolution(Watched(), judge, breeding, 50, 0, 1), 20))
+    list(itertools.islice(Evolution(Watched(), [judge], breeding, 50, 0, 1), 20))
     assert [len(batch) for batch in batches] == [50] + [5] * 20
     assert len(set(batches)) == 21
 

@@ -3,7 +3,7 @@ import pytest
 
 import oracles
 from hisisso import Ranking, SISSORegressor
-from hisisso.estimation.guard import boxes_of
+from hisisso.estimation.guard import Guard, boxes_of
 from hisisso.model.graph import evaluate
 from hisisso.sisso.least_squares import LeastSquares
 from spaces import generated, make_rows
@@ -16,8 +16,9 @@ def noise(rows, size):
 
 
 @pytest.mark.parametrize("fitting", ["plain", "origin", "weights", "log"])
-def test_no_single_replacement_lowers_the_error(fitting):
+def test_no_single_replacement_lowers_the_error(fitting, monkeypatch):
     """With 12 rows no descriptor is a spike, and any that is tame may replace a term."""
+    monkeypatch.setattr(Guard, "proves", lambda *_: True)
     X, rows, operators = generated("positive", 4, 12), make_rows(12, fitting), "add mul div sqrt"
     y = 3 + np.sin(X[0] * X[1]) + X[2] / X[3]
     link = "log" if rows.log_link else "identity"
@@ -123,6 +124,16 @@ def test_a_column_with_a_long_tail_is_not_refused_as_a_spike():
     X = random.lognormal(0, 0.6, (200, 5))
     y = X[:, 2] / X[:, 2].std() + 2 * random.normal(size=200)
     assert SISSORegressor(1, 0).fit(X, y).model_.columns == ("x2",)
+
+
+def test_a_proved_model_is_preferred_to_a_slightly_better_one(monkeypatch):
+    X = generated("positive", 4, 12)
+    y = 3 + np.sin(X[0] * X[1]) + X[2] / X[3]
+    estimator = SISSORegressor(operators="add mul div sqrt", n_select=3)
+    proved = estimator.fit(X.T, y).model_
+    assert estimator.proved_
+    monkeypatch.setattr(Guard, "proves", lambda *_: True)
+    assert estimator.fit(X.T, y).model_ != proved
 
 
 def test_a_column_that_thins_out_towards_zero_is_a_denominator_only_if_the_data_demand_it():

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from formulas import BINARY, UNARY
+from hisisso.estimation.guard import boxes_of
 
 PIVOT_FLOOR = 1e-10
 DATA_ROUNDING = 2e-7
@@ -125,6 +126,7 @@ def enumerate_terms(features, grammar, rows):
 
     units = grammar.units or [()] * len(features)
     found = [Term(f"x{i}", x, x, units[i]) for i, x in enumerate(features)]
+    box = boxes_of(features[:, : rows.count], features[:, rows.count :])[0]
     terms, seen = [], set()
     for rung in range(len(grammar.operators) + 1):
         if rung:
@@ -132,7 +134,9 @@ def enumerate_terms(features, grammar, rows):
                 found = [_build(*step, grammar) for step in _steps(terms, grammar, rung)]
         found = [term for term in found if term and _varies(term, rows.count)]
         last = rung == len(grammar.operators)  # There, a form without a pole is the one to keep.
-        for term in sorted(found, key=lambda term: (term.complexity, last and term.has_pole())):
+        for term in sorted(
+            found, key=lambda term: (term.complexity, last and np.isnan(term.reach(box)).any())
+        ):
             mantissas, exponents = np.frexp(term.values * 1.2345)
             key = term.unit, (mantissas.round(9) + 0.0).tobytes(), exponents.tobytes()
             if key not in seen and (grammar.build_on_out_of_bounds or in_bounds(term)):

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import dropwhile, islice
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,9 @@ from ..estimation.rounding import EXACT, ZERO_OFFSET
 from ..estimation.scores import rms
 from ..model import Model
 from .search import Search, Subset, Terms
+from .settings import PROOFS
 from .space import Recipe, as_array, task_codes
 from .steps import Correlation, ErrorDrop, Taming
-
-# So many of a dimension's best subsets are tried for a proof.
-PROOFS = 30
 
 
 @dataclass(frozen=True)
@@ -95,25 +93,16 @@ class LeastSquares:
         share = max(2, count // len(lists))
         return {key: term for found in lists for key, term in islice(found.items(), share)}
 
-    def best_subsets(self, pool: Terms, at_least: int = 0) -> list[Subset]:
-        found = self.search.best_subsets(self._emphasised, pool, at_least)
+    def best_subsets(self, pool: Terms) -> list[Subset]:
+        found = self.search.best_subsets(self._emphasised, pool)
         if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
             found.sort(key=lambda subset: self._misses(subset).max())
         return found
 
-    def proved_first(self, best: list[Subset], pool: Terms) -> list[Subset]:
-        """The finalists from the first that the guard proves. If it proves none, `best`."""
-        if self.is_proved(best[0]):
-            return best
-        more = self.best_subsets(
-            pool | {k: v for each in best for k, v in each.terms.items()}, PROOFS
-        )
-        return (
-            list(islice(dropwhile(lambda each: not self.is_proved(each), more), len(best))) or best
-        )
-
-    def is_proved(self, subset: Subset) -> bool:
-        return self.guard.proves(self.scored_model(subset)[0])
+    def proved_first(self, best: list[Subset]) -> list[Subset]:
+        """The finalists from the first that the guard proves. If it proves none, all of them."""
+        proofs = (self.guard.proves(self.scored_model(each)[0]) for each in best[:PROOFS])
+        return best[next((place for place, proved in enumerate(proofs) if proved), 0) :]
 
     def is_exact(self, subset: Subset) -> bool:
         return subset.loss <= EXACT

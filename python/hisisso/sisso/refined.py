@@ -53,7 +53,7 @@ class _Refiner:
             return self.regression.best_subsets(pool | self.regression.improving(terms, UNTAMED)[0])
         tame = self.replace(tame, pool, sizes[-1], TAME) if terms else tame
         wild = self.replace(tame, pool, sizes[-1], UNTAMED)
-        tame = self.regression.proved_first(tame, pool)
+        tame = self.regression.proved_first(tame)
         return wild if self.demanded(wild[0], tame[0]) else tame
 
     def demanded(self, wild: Subset, tame: Subset) -> bool:

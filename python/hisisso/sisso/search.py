@@ -98,12 +98,10 @@ class Search:
         self._screened += self._size
         return found
 
-    def best_subsets(self, target: Array | Classes, pool: Terms, at_least: int = 0) -> list[Subset]:
+    def best_subsets(self, target: Array | Classes, pool: Terms) -> list[Subset]:
         """The finalists among all subsets of `pool` that have the current dimension."""
         dimension, entries = self.dimension, list(pool.items())
-        step = Subsets(
-            target, as_array(pool.values()), dimension, max(self.settings.finalists, at_least)
-        )
+        step = Subsets(target, as_array(pool.values()), dimension, self.settings.finalists)
         state = self._run(step, "subsets", self._planner.costs.subsets(len(pool), dimension))
         self._subsets += math.comb(len(pool), dimension)
         return [

@@ -15,6 +15,8 @@ MAX_SELECT = 10_000_000
 MAX_RESIDUALS = 1000
 # Ranking by largest error looks at this many least-squares fits.
 MAX_ERROR_FINALISTS = 1000
+# A refined regression tries this many of its best subsets for a proof.
+PROOFS = 30
 
 # What n_select="auto" may spend on one l0 search: subsets, and multiplications for the Gram matrix.
 _AUTO_SUBSETS = {"classic": 2e9, "refined": 1e8}
@@ -47,7 +49,8 @@ class Settings:
     def finalists(self) -> int:
         """How many subsets of each dimension the engine must keep."""
         by_max_error = MAX_ERROR_FINALISTS if self.ranking.metric == "max_error" else 0
-        return max(self.ranking.n_models, self.n_residuals, by_max_error)
+        spare = PROOFS if self.search == "refined" and not self.classify else 0
+        return max(self.ranking.n_models + spare, self.n_residuals, by_max_error)
 
 
 def read_settings(

@@ -177,6 +177,12 @@ def test_ctrl_c_keeps_what_the_finished_folds_found(monkeypatch):
     assert estimator.score(X, y) > 0.9
 
 
+def test_it_can_be_a_hierarchys_stage():
+    fitted = hs.HierarchicalRegressor(AutoRegressor(0.02)).fit(*generated())
+    assert fitted.score(*generated(seed=1)) > 0.8
+    assert set(fitted.summary()["stage"]) == {1, 2}
+
+
 def test_a_validation_adds_no_inner_folds(tasks):
     result = nested_cv(AutoRegressor(0.02), *generated(), cv=2, n_jobs=1)
     assert len(tasks) == 2 * 6

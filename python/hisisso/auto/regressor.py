@@ -120,46 +120,23 @@ class AutoRegressor(SymbolicRegressor):
     def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()
         context = context.narrowed(self.n_jobs, self.resources, self.verbose, self.random_state)
-        # Rounding steers the search, so a repeated row must be exactly a heavier one.
-        problem = problem.merged()
-        # Fitted constants carry units here, so nothing need be built on a constant column.
-        problem = problem.keeping(
-            np.array([not e.complexity or is_fitted(e) for e in problem.primaries])
-        )
-        seed = int(check_random_state(context.seed).randint(2**30))
-        splits = folds(
-            problem, min(_defaults.FOLDS, len(problem.y)), seed, "The folds", at_most=True
-        )
-        splits = [(train, test[:TESTED_ROWS]) for train, test in splits]
-        whole = self._task(problem, seed)
-        tasks = [
-            replace(
-                whole,
-                name=f"fold-{k}",
-                description=f"fold {k}",
-                problem=problem.take(train).refilled(),
-                seed=seed + k,
+        problem, seed = _prepared(problem), int(check_random_state(context.seed).randint(2**30))
+        count = min(_defaults.FOLDS, len(problem.y))
+        splits = folds(problem, count, seed, "The folds", at_most=True)
+        whole, tests = self._task(problem, seed), {}
+        for k, (train, test) in enumerate(splits, 1):
+            own = problem.take(train).refilled()
+            task = replace(
+                whole, name=f"fold-{k}", description=f"fold {k}", problem=own, seed=seed + k
             )
-            for k, (train, _) in enumerate(splits, 1)
-        ]
-        pool = Pool(context, len(tasks) + 1, context.checkpoint(self, problem, splits, seed))
+            tests[task] = test[:TESTED_ROWS]
+        pool = Pool(context, len(tests) + 1, context.checkpoint(self, problem, splits, seed))
         try:
-            pool.run(tasks)
-            pool.run([replace(whole, earlier=[pool.outcomes[task.name] for task in tasks])])
+            pool.run(list(tests))
+            pool.run([replace(whole, earlier=[pool.outcomes[task.name] for task in tests])])
         finally:
-            pairs = zip(tasks, splits, strict=True)
-            if done := [
-                (
-                    pool.outcomes[t.name],
-                    problem.take(test).with_primaries(t.problem.primaries),
-                    test,
-                )
-                for t, (_, test) in pairs
-                if t.name in pool.outcomes
-            ]:
-                # After Ctrl-C, the finished folds' formulas are only tuned on all rows.
-                hurried = replace(whole, effort=0.0, earlier=[outcome for outcome, *_ in done])
-                self._keep(pool.outcomes.get(whole.name) or hurried.run(Context()), done, problem)
+            if done := {task: rows for task, rows in tests.items() if task.name in pool.outcomes}:
+                self._keep(whole, done, pool.outcomes)
                 self.stats_ = AutoStats(len(done), time.perf_counter() - started)
 
     def _task(self, problem: Problem, seed: int) -> GrowthTask:
@@ -177,13 +154,20 @@ class AutoRegressor(SymbolicRegressor):
         )
 
     def _keep(
-        self, outcome: Outcome, done: list[tuple[Outcome, Problem, Rows]], problem: Problem
+        self, whole: GrowthTask, done: Mapping[GrowthTask, Rows], outcomes: Mapping[str, Outcome]
     ) -> None:
-        final, tests = (
-            fronts_of(outcome),
-            [(fronts_of(each), test.values) for each, test, _ in done],
+        # After Ctrl-C, the finished folds' formulas are only tuned on all rows.
+        hurried = replace(whole, effort=0.0, earlier=[outcomes[task.name] for task in done])
+        final, problem = (
+            fronts_of(outcomes.get(whole.name) or hurried.run(Context())),
+            whole.problem,
         )
-        held_out, records = problem.take(np.concatenate([rows for *_, rows in done])), []
+        tests = []
+        for task, rows in done.items():
+            # Gaps in the test rows are filled as in that fold.
+            test = problem.take(rows).with_primaries(task.problem.primaries)
+            tests.append((fronts_of(outcomes[task.name]), test.values))
+        held_out, records = problem.take(np.concatenate(list(done.values()))), []
         tested, chosen = choose(final, tests, problem, held_out, robust=self.loss == "robust")
         guard = Guard(problem, final.relative)
         for result, predicted in zip(tested.front, tested.predicted, strict=True):
@@ -201,3 +185,10 @@ class AutoRegressor(SymbolicRegressor):
         self.loss_ = (
             self.loss if self.loss != "auto" else "relative" if final.relative else "absolute"
         )
+
+
+def _prepared(problem: Problem) -> Problem:
+    """Rounding steers the search, so a repeated row becomes exactly a heavier one. And since fitted
+    constants carry units, nothing need be built on a constant column."""
+    kept = [not expr.complexity or is_fitted(expr) for expr in problem.primaries]
+    return problem.merged().keeping(np.array(kept))

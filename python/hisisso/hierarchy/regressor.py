@@ -256,6 +256,8 @@ class HierarchicalRegressor(SymbolicRegressor):
 
     def summary(self) -> pd.DataFrame:
         """The scores of each stage's best model of each size; of a deep hierarchy, its largest."""
+        if "rank" not in self.models_:
+            return _stacked([stage.summary() for stage in self.stages_])
         best = super().summary()
         is_deep = self.n_stages_ > stopping.READABLE_STAGES
         return best.drop_duplicates("stage", keep="last") if is_deep else best

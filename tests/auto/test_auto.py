@@ -74,7 +74,7 @@ def test_noise_gives_a_constant():
 
 def test_the_stated_error_is_that_on_new_rows():
     (X, y), (new, actual) = generated(300), generated(2000, seed=1)
-    fitted = AutoRegressor(0.3).fit(X, y)
+    fitted = AutoRegressor(operators="add sub mul div sin").fit(X, y)
     assert fitted.test_rmse_ == pytest.approx(rms(fitted.predict(new) - actual.to_numpy()), rel=0.3)
     assert fitted.test_rmse_ < 0.1
     for size, error, model in fitted.models_[["size", "train_rmse", "model"]].to_numpy():
@@ -88,6 +88,12 @@ def test_size_and_operators_are_kept_to(most):
     assert 0 < fitted.models_["size"].max() <= most
     used = {expr.op for model in fitted.models_["model"] for expr in walk(model.descriptors)}
     assert used <= {"add", "sub", "mul", "square", "neg", "column", "constant"}
+
+
+def test_a_factor_for_the_columns_own_units_counts_towards_the_size():
+    X = table(a=(10, 90), b=(10, 90)).add_suffix(" (%)")
+    fitted = AutoRegressor(QUICK, max_size=1).fit(X, X.prod(axis=1).to_numpy() / 1e4)
+    assert fitted.model_.expression.complexity <= 1
 
 
 def test_the_loss_follows_the_scatter():

@@ -8,7 +8,7 @@ import hisisso as hs
 from formulas import BINARY, UNARY
 from hisisso._engine import core
 from hisisso.estimation.guard import Guard, boxes_of
-from hisisso.model.graph import Program, apply, column, constant
+from hisisso.model.graph import Program, apply, column, constant, named
 
 
 def random_formula(random, depth):
@@ -73,6 +73,16 @@ def test_a_pole_between_the_rows_or_among_the_candidates_has_no_proof():
     assert is_proved(40)
     assert not is_proved(5)
     assert not is_proved(40, pd.DataFrame({"x": [50.0]}))
+
+
+def test_a_refed_model_near_zero_may_cross_it():
+    X = pd.DataFrame({"x": np.linspace(1, 2, 40)})
+    x, problem = column("x"), hs.SISSORegressor().problem(X, X["x"].to_numpy() ** 3)
+    # Interval bounds cannot see that most of this cancels.
+    loose = apply("sub", apply("mul", constant(101), x), apply("mul", constant(100), x))
+    refed = named("y_1", apply("sub", loose, constant(0.8)), None)
+    low, high = Guard(problem.extended([refed])).reaches()[-1]
+    assert (low, high) == pytest.approx((-0.1, 1.5))
 
 
 DEFAULTS = [

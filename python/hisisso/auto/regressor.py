@@ -19,9 +19,9 @@ from ..estimation.guard import Guard
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
 from ..growth.ground import Language
-from ..growth.search import Loss
+from ..growth.search import Fronts, Loss, Result
 from ..growth.terms import model_from, reader_size
-from ..model.conversions import is_fitted
+from ..model.conversions import is_fitted, restated
 from ..running.context import Context
 from ..running.pool import Outcome, Pool
 from ..running.resources import Resources
@@ -153,6 +153,17 @@ class AutoRegressor(SymbolicRegressor):
             "all-rows", "the search on all rows", self, problem, language, self.loss, effort, seed
         )
 
+    def _within_size(self, fronts: Fronts, problem: Problem) -> Fronts:
+        """In the columns' own units, a formula may need a factor that the search did not count."""
+
+        def fits(result: Result) -> bool:
+            return reader_size(restated(model_from(result.term, problem))) <= self.max_size
+
+        sound, every = (list(filter(fits, front)) for front in (fronts.sound, fronts.every))
+        return replace(
+            fronts, sound=sound, every=every, exact=fronts.exact and fits(fronts.every[-1])
+        )
+
     def _keep(
         self, whole: GrowthTask, done: Mapping[GrowthTask, Rows], outcomes: Mapping[str, Outcome]
     ) -> None:
@@ -162,7 +173,7 @@ class AutoRegressor(SymbolicRegressor):
             fronts_of(outcomes.get(whole.name) or hurried.run(Context())),
             whole.problem,
         )
-        tests = []
+        final, tests = self._within_size(final, problem), []
         for task, rows in done.items():
             # Gaps in the test rows are filled as in that fold.
             test = problem.take(rows).with_primaries(task.problem.primaries)
@@ -177,7 +188,15 @@ class AutoRegressor(SymbolicRegressor):
                 squares = ((predicted - held_out.y) / error) ** 2
             margin = error / 2 * standard_error(squares, held_out.shares) if error else 0.0
             records.append(
-                (reader_size(model), rmse, error, margin, guard.proves(model), model.formula, model)
+                (
+                    reader_size(restated(model)),
+                    rmse,
+                    error,
+                    margin,
+                    guard.proves(model),
+                    model.formula,
+                    model,
+                )
             )
         columns = ["size", "train_rmse", "test_rmse", "test_se", "proved", "formula", "model"]
         self.models_ = pd.DataFrame(records, columns=columns)

@@ -44,7 +44,7 @@ class Guard:
     def reaches(self) -> Array:
         """The lowest and the highest value that each primary may take on the nearer box.
 
-        A refed model that has lost its own bound counts as a column from then on.
+        A refed model whose own bounds are too loose gets its widened range, which may cross zero.
         """
         problem = self._problem
         own: Array = boxes_of(problem.values, problem.candidates, self._relative)[0]
@@ -55,7 +55,10 @@ class Guard:
         for k in built:
             (low, high), _ = limits_of(problem.values[k])
             reach = bounds[program.position[problem.primaries[k]]]
-            own[k] = reach if low <= reach[0] and reach[1] <= high else own[k]
+            ends = np.array([problem.values[k].min(), problem.values[k].max()])
+            widened = ends + WIDENINGS[0] * np.ptp(ends) * np.array([-1, 1])
+            fallback = min(own[k, 0], widened[0]), max(own[k, 1], widened[1])
+            own[k] = reach if low <= reach[0] and reach[1] <= high else fallback
         return own
 
     def _boxes_of(self, program: Program) -> Array:

@@ -168,8 +168,8 @@ def _written(value: _Scaled, unit: Unit | None) -> Expr:
 
 
 def _with_tuned_factor(expr: Expr, scale: float, ratio: Unit | None) -> Expr | None:
-    """`expr` times `scale`, if it starts with a constant that is more than a pure number."""
-    if expr.op == "constant" and expr.unit != Unit() and expr.name != CONVERSION:
+    """`expr` times `scale`, if it starts with a tuned constant."""
+    if expr.op == "constant" and expr.name != CONVERSION:
         return constant(scale * expr.value, expr.unit and ratio and expr.unit * ratio, expr.name)
     if expr.op in ("mul", "div", "neg") and (
         first := _with_tuned_factor(expr.args[0], scale, ratio)

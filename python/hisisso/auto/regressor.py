@@ -169,11 +169,8 @@ class AutoRegressor(SymbolicRegressor):
     ) -> None:
         # After Ctrl-C, the finished folds' formulas are only tuned on all rows.
         hurried = replace(whole, effort=0.0, earlier=[outcomes[task.name] for task in done])
-        final, problem = (
-            fronts_of(outcomes.get(whole.name) or hurried.run(Context())),
-            whole.problem,
-        )
-        final, tests = self._within_size(final, problem), []
+        outcome, problem = outcomes.get(whole.name) or hurried.run(Context()), whole.problem
+        final, tests = self._within_size(fronts_of(outcome), problem), []
         for task, rows in done.items():
             # Gaps in the test rows are filled as in that fold.
             test = problem.take(rows).with_primaries(task.problem.primaries)

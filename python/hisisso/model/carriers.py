@@ -39,10 +39,12 @@ def _times_one(expr: Expr, unit: Unit | None) -> Expr:
 
 def _carrying(expr: Expr, unit: Unit) -> Expr | None:
     """The same numbers in `unit`, if the constants of `expr` can make that so."""
-    if expr.unit == unit or not expr.args or expr.op == "named":
-        return (
-            with_unit(expr, unit) if expr.op == "constant" else expr if expr.unit == unit else None
-        )
+    if expr.op == "constant":
+        return with_unit(expr, unit)
+    if expr.unit == unit:
+        return expr
+    if expr.op in ("column", "named"):
+        return None
     if expr.unit is None:  # An odd power has no unit that could be named.
         return with_unit(expr, unit)
     first, last, change = expr.args[0], expr.args[-1], unit / expr.unit

@@ -49,7 +49,6 @@ void bind_term(py::module_& module) {
       .def_readonly("shift", &Term::shift)
       .def_readonly("power", &Term::power)
       .def_readonly("scaled", &Term::scaled)
-      .def_readonly("shifted", &Term::shifted)
       .def_readonly("args", &Term::args)
       .def("values", &values_of);
   module.def("records_of", [](const std::vector<Term>& terms) {
@@ -64,7 +63,6 @@ void bind_term(py::module_& module) {
       .def_readonly("error", &Grown::error)
       .def_readonly("held_out", &Grown::held_out)
       .def_readonly("cost", &Grown::cost)
-      .def_readonly("proved", &Grown::proved)
       .def_readonly("daring", &Grown::daring);
 }
 

@@ -6,7 +6,7 @@
 namespace hisisso {
 namespace {
 
-// An outer term is written as coefficient times descriptor, in which no sign or inverse is free.
+// An outer term is written as coefficient times descriptor, in which no sign is free.
 enum class Place { Inner, InSum, Outer };
 
 int size_at(const Term& term, Place place) {
@@ -14,7 +14,7 @@ int size_at(const Term& term, Place place) {
   const bool is_sum = term.op == Op::Add, outer = place == Place::Outer;
   const bool bare_sign =
       !term.scaled && term.scale < 0 && (outer || (place == Place::Inner && !term.shifted));
-  const bool over = term.op == Op::Inv && term.scaled && !outer;  // c / x
+  const bool over = term.op == Op::Inv && term.scaled;  // c / x
   int size = !term.args.empty() + term.scaled + term.shifted + bare_sign - over;
   const Place below = !is_sum ? Place::Inner : outer && !term.scaled ? place : Place::InSum;
   for (const Term& arg : term.args) size += size_at(arg, below);

@@ -222,7 +222,6 @@ class Term:
     shift: float
     power: float
     scaled: bool
-    shifted: bool
     args: list[Term]
     def __init__(
         self, ops: ArrayLike, left: ArrayLike, right: ArrayLike, values: ArrayLike, /
@@ -238,7 +237,6 @@ class Grown:
     error: float
     held_out: float
     cost: float
-    proved: bool
     daring: bool
 
 class Link:

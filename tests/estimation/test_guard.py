@@ -109,3 +109,12 @@ def test_a_true_pole_is_found_and_marked(estimator):
     np.testing.assert_allclose(estimator.fit(X, y).predict(X), y, rtol=1e-6)
     assert not estimator.proved_
     assert estimator.fit(X, (X["a"] * X["b"]).to_numpy()).proved_
+
+
+@pytest.mark.filterwarnings("ignore:The search found only")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_hierarchy_on_noisy_rows_is_proved(seed):
+    random = np.random.default_rng(seed)
+    X = random.lognormal(0, 0.7, (120, 5))
+    y = np.tanh(X[:, 0] * X[:, 1] - X[:, 2]) + random.normal(0, 0.3, 120)
+    assert hs.HierarchicalRegressor(hs.SISSORegressor(4, 1), n_stages=3).fit(X, y).proved_

@@ -47,6 +47,8 @@ class Problem:
         The user's label for each sample. Samples that share one are held out together.
     converts : bool
         Whether units are converted.
+    wants_proof : bool
+        False within a deep hierarchy, whose formulas are beyond what intervals can bound.
     table, rows, inputs, watched
         Where the numbers came from: sample i is row ``rows[i]`` of `table`, the features are its
         `inputs` columns, and the candidates are the rows of each table in `watched`.
@@ -66,6 +68,7 @@ class Problem:
     candidates: Array | None = None
     groups: NDArray[Any] | None = None
     converts: bool = True
+    wants_proof: bool = True
     inputs: tuple[str, ...] = ()
     table: Columns = field(compare=False, repr=False)
     rows: Rows = field(compare=False, repr=False)

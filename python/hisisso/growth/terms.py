@@ -66,7 +66,9 @@ def reader_size(model: Model) -> int:
     named = [
         expr.args[0] for expr in walk([model.expression]) if expr.op == "named" and is_fitted(expr)
     ]
-    return sum(expr.complexity for expr in (model.expression, *named))
+    pairs = zip(model.coefficients, model.descriptors, strict=True)
+    quotients = sum(abs(c) != 1 and d.op == "inv" for c, d in pairs if model.link == "identity")
+    return sum(expr.complexity for expr in (model.expression, *named)) - int(quotients)
 
 
 def _summands(term: "core.Term") -> list["core.Term"]:

@@ -151,6 +151,8 @@ class HierarchicalRegressor(SymbolicRegressor):
         templates = self._templates()
         self._check_depth(len(templates))
         problem = self._with_transfers(problem, context)
+        if self.n_stages == "auto" or self.n_stages > stopping.READABLE_STAGES:
+            problem = replace(problem, wants_proof=False)
         if self.n_stages == "auto":
             most = context.part("validation", of=1 + 1 / _defaults.FOLDS, label="")
             depth = validate_stages(templates, problem, most)

@@ -105,6 +105,6 @@ class SISSOEstimator(SymbolicEstimator):
             )
         if len(finished) < settings.dimension:
             notify(
-                f"The search found only {len(finished)} independent descriptor(s), so the model "
-                f"has fewer terms than dimension={settings.dimension}."
+                f"The search found only {len(finished)} independent descriptor(s) that it can "
+                f"trust, so the model has fewer terms than dimension={settings.dimension}."
             )

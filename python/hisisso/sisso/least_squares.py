@@ -100,9 +100,12 @@ class LeastSquares:
         return found
 
     def proved_first(self, best: list[Subset]) -> list[Subset]:
-        """The finalists from the first that the guard proves. If it proves none, all of them."""
-        proofs = (self.guard.proves(self.scored_model(each)[0]) for each in best[:PROOFS])
-        return best[next((place for place, proved in enumerate(proofs) if proved), 0) :]
+        """The finalists from the first that the guard proves, if it proves any."""
+        proved = (place for place, each in enumerate(best[:PROOFS]) if self.is_proved(each.terms))
+        return best[next(proved, len(best)) :]
+
+    def is_proved(self, terms: Terms) -> bool:
+        return self.guard.proves(self.scored_model(Subset(1.0, terms))[0])
 
     def is_exact(self, subset: Subset) -> bool:
         return subset.loss <= EXACT

@@ -12,6 +12,7 @@ from ..estimation.guard import EXCESSES
 from .classic import classic_search
 from .least_squares import LeastSquares
 from .search import UNTAMED, Objective, Subset, Terms
+from .settings import PROOFS
 from .steps import Taming
 
 TAME = Taming(max_excess=EXCESSES[0], max_row_share=0.06)
@@ -42,19 +43,29 @@ class _Refiner:
         self.regression, self.search = regression, regression.search
         self.additions: list[Terms] = []
 
-    def extend(self, terms: Terms, sizes: tuple[int, ...]) -> list[Subset]:
-        """The best models with one term more than `terms`."""
+    def extend(self, terms: Terms, sizes: tuple[int, ...]) -> tuple[list[Subset], bool]:
+        """The best models with one term more than `terms`, and whether any is proved."""
         self.additions.append(self.regression.improving(terms, TAME)[0])
         pool = dict(terms)
         for found, size in zip(self.additions, sizes, strict=True):
             pool |= dict(islice(found.items(), size))
         tame = self.regression.best_subsets(pool)
         if not tame:
-            return self.regression.best_subsets(pool | self.regression.improving(terms, UNTAMED)[0])
+            pool |= self.regression.improving(terms, UNTAMED)[0]
+            return self.regression.best_subsets(pool), False
         tame = self.replace(tame, pool, sizes[-1], TAME) if terms else tame
         wild = self.replace(tame, pool, sizes[-1], UNTAMED)
-        tame = self.regression.proved_first(tame)
-        return wild if self.demanded(wild[0], tame[0]) else tame
+        proved = tame
+        if self.search.problem.wants_proof:
+            proved = self.regression.proved_first(tame) or self.proved_addition(terms)
+        safe = proved or tame
+        return wild if self.demanded(wild[0], safe[0]) else safe, bool(proved)
+
+    def proved_addition(self, terms: Terms) -> list[Subset]:
+        """The best proved model that leaves `terms` as they are."""
+        grown = (terms | {key: new} for key, new in self.additions[-1].items() if key not in terms)
+        proved = (each for each in islice(grown, PROOFS) if self.regression.is_proved(each))
+        return next(filter(None, map(self.regression.best_subsets, proved)), [])
 
     def demanded(self, wild: Subset, tame: Subset) -> bool:
         """Whether the data clearly call for the model that the guard would refuse."""
@@ -80,15 +91,24 @@ class _Refiner:
 
 
 def refined_search(regression: LeastSquares) -> Iterator[list[Subset]]:
-    """The best models of one term, then of two, and so on. An exact last one may have fewer."""
+    """The best models of one term, then of two, and so on. An exact last one may have fewer.
+
+    A dimension without a proved model is held back, until one is proved or far better.
+    """
     search, refiner = regression.search, _Refiner(regression)
     terms: Terms = {}
+    held: list[list[Subset]] = []
+    safest = None
     for dimension, sizes in enumerate(search.settings.subspaces, 1):
         search.dimension = dimension
-        if not (best := refiner.extend(terms, sizes)):
+        best, proved = refiner.extend(terms, sizes)
+        if not best:
             return
         terms = best[0].terms
-        yield refiner.shortened(best) if regression.is_exact(best[0]) else best
+        held.append(refiner.shortened(best) if regression.is_exact(best[0]) else best)
+        if proved or not safest or refiner.demanded(best[0], safest):
+            yield from held
+            held, safest = [], best[0] if proved else None
 
 
 def refined_separation(objective: Objective, taming: Taming) -> Iterator[list[Subset]]:

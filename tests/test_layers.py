@@ -14,8 +14,8 @@ LAYERS = [
     "model",
     "estimation running",
     "sisso hierarchy genetic growth typed",
-    "auto validation ensemble candidates jobs baselines importance",
-    "cli plots __init__ __main__",
+    "auto validation ensemble candidates jobs baselines importance assessment reading",
+    "cli plots reporting __init__ __main__",
 ]
 LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 

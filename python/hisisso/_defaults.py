@@ -7,3 +7,4 @@ SISSO_OPERATORS = "add sub mul div abs_diff inv square cube sqrt cbrt exp neg_ex
 FOLDS = 5
 MAX_HOURS = 72.0
 EFFORT, AUTO_SIZE = 1.0, 50
+COVERAGE = 0.9

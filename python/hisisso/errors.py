@@ -4,7 +4,8 @@ import difflib
 import importlib
 import inspect
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 
 # A warning skips these packages' frames, such as those of a pipeline or a grid search.
@@ -23,8 +24,31 @@ class UndefinedWarning(HisissoWarning):
     """A formula has no value on some rows, which are predicted as NaN."""
 
 
+class OutsideWarning(HisissoWarning):
+    """Some rows lie beyond the ranges on which a formula is proved, or far from its training."""
+
+
+_SAID: list[set[str]] = []
+
+
+@contextmanager
+def each_notice_once() -> Iterator[None]:
+    """For a run of many fits, each of which would repeat a notice about the table. The rows that
+    they cannot predict are for the run to report."""
+    said: set[str] = set()
+    _SAID.append(said)
+    try:
+        yield
+    finally:
+        _SAID[:] = [each for each in _SAID if each is not said]
+
+
 def notify(message: str, category: type[Warning] = HisissoWarning) -> None:
     """Warn at the line of the user's own code that led here."""
+    for said in _SAID[:1]:
+        if message in said or category in (UndefinedWarning, OutsideWarning):
+            return
+        said.add(message)
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         frame, level = frame.f_back, level + 1

@@ -47,10 +47,10 @@ def test_help_loads_nothing_heavy():
     assert not re.search(r"\b(numpy|pandas|sklearn|joblib)\b", done.stderr)
 
 
-def test_the_demo_needs_its_second_stage(command):
-    first, second = map(float, re.findall(r"RMSE ([-+.\de]+)", command("demo").out))
-    assert first > 0.1
-    assert second < 1e-9
+def test_the_demo_finds_its_law_and_gives_a_verdict(command):
+    out = command("demo").out
+    assert re.search(r"U \[eV\] = -25\.\d+ \[.*\] \* q_\w\*q_\w/\(r_\w \+ r_\w\)\n", out)
+    assert "It beats the random forest" in out
 
 
 def test_predict_reproduces_the_error_of_fit(command, table):
@@ -148,7 +148,7 @@ def test_the_options_choose_the_method(command, table, monkeypatch, options, kin
 
 def test_the_default_fit_states_the_error_to_expect(command, table):
     done = command("fit t.csv -t E -x leak --effort 0.1 -o m.json")
-    assert "Expected RMSE on new rows" in done.out
+    assert re.search(r"expect\s+an\s+RMSE", done.out)
     assert command("predict m.json t.csv").code == 0
     assert "Test error" in command("validate t.csv -t E -x leak --effort 0.05 --folds 2").out
 
@@ -208,8 +208,11 @@ def test_run_takes_overrides_and_the_refined_search(command, table, tmp_path):
     assert rmse(command("predict out/model.json train.dat").err) < 1e-9
 
 
-def test_an_exact_law_shows_no_rounding_offset(command):
-    assert re.search(r"U \[eV\] = [\d.]+ \[eV\] \* U_1a/U_1b\n", command("demo").out)
+def test_an_exact_law_shows_no_rounding_offset(command, table):
+    table.assign(y=table["E (eV)"] - 1).to_csv("t.csv")
+    assert re.search(
+        r"\ny = -?[23]\*\S+ [-+] [23]\*\S+\n", command(f"fit t.csv -t y -f x,z,w {QUICK}").out
+    )
 
 
 def test_stages_can_be_left_to_validation(command, table):
@@ -227,7 +230,7 @@ def test_a_long_formula_is_left_in_its_file(command, table, monkeypatch):
     assert "where" in command(line).out
     saved = command(f"{line} -o m.json").out
     assert "where" not in saved
-    assert "hisisso.load" in saved
+    assert "hisisso export" in saved
 
 
 def test_the_genetic_front_marks_the_model_that_is_printed(command, table):
@@ -261,7 +264,7 @@ def test_the_command_and_python_agree_on_undefined_test_rows(command):
     headline = repr(result).splitlines()[0].partition("rows: ")[2]
     assert np.isnan(result.rmse)
     assert "1 undefined, which makes the scores NaN" in headline
-    assert out.splitlines()[-1] == f"Test error for y: {headline}"
+    assert f"Test error for y: {headline}" in out.splitlines()
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,8 @@ from hisisso import (
     UndefinedWarning,
     candidates,
 )
-from hisisso.ensemble.intervals import Calibration, consensus
+from hisisso.model.calibration import Calibration, ordered_scores
+from hisisso.model.ensemble import consensus
 from hisisso.model.graph import apply, column
 from hisisso.validation import compare
 
@@ -113,8 +114,8 @@ def test_a_minority_of_wild_votes_cannot_carry_the_consensus(sound, wild):
 
 def test_the_factor_is_the_conformal_rank_and_undefined_rows_are_misses():
     centre = np.append(np.arange(1.0, 19), np.nan)
-    calibration = Calibration.of(np.zeros(19), centre, np.ones(19))
-    widths = [calibration.half_widths(np.ones(1), share)[0] for share in (0.5, 0.9, 0.95)]
+    calibration = Calibration(ordered_scores(centre), (0.0,), (1.0,))
+    widths = [calibration.factor(share) for share in (0.5, 0.9, 0.95)]
     assert widths == pytest.approx([10, 18, np.inf])
 
 

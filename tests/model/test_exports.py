@@ -189,7 +189,7 @@ def test_python_export_takes_arrays_only_for_positional_names():
 
 
 def test_sympy_of_heads():
-    r, e = sympy.symbols("r_A E")
+    r, e = sympy.symbols("r_A E", real=True)
     assert MODELS["multi_task"].sympy()["B"] == -1 + r / e + 4 * sympy.sqrt(r)
 
 
@@ -197,7 +197,7 @@ def test_sympy_keeps_the_intermediates_of_a_deep_hierarchy():
     model = deep_hierarchy(12)
     with pytest.warns(HisissoWarning, match="sympy_definitions"):
         formula = model.sympy()
-    values = {sympy.Symbol("x"): sympy.Float(0.3)}
+    values = {sympy.Symbol("x", real=True): sympy.Float(0.3)}
     for symbol, definition in model.sympy_definitions().items():
         values[symbol] = definition.xreplace(values)
     assert float(formula.xreplace(values)) == pytest.approx(deep_values(0.3, 12))

@@ -3,13 +3,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 from hisisso import HierarchicalRegressor, InputError, Model, SISSORegressor, Unit, plots
 from hisisso.model import Heads
-from hisisso.model.graph import column
+from hisisso.model.graph import apply, column
 from hisisso.validation import ExtrapolationSplit, compare, nested_cv
 
-pyplot = pytest.importorskip("matplotlib.pyplot")
 SISSO = SISSORegressor(rung=1, dimension=2, search="classic", n_select=10)
 
 
@@ -54,7 +54,7 @@ def test_parity_tells_training_from_test_rows(data):
     assert (len(others), len(training), len(test)) == (3, 48, 12)
     assert training[:, 0].max() < test[:, 0].min()
     rmse = result["SISSORegressor"].folds.loc["top", "test_rmse"]
-    assert legend(top)[1] == f"test: RMSE {rmse:.3g}"
+    assert legend(top)[1].startswith(f"test: RMSE {rmse:.3g}, R² 0.9")
 
 
 def test_parity_of_a_model_counts_what_it_cannot_show(data):
@@ -106,3 +106,27 @@ def test_unsuitable_arguments_are_refused(data):
         plots.class_map(line, *data)
     with pytest.raises(InputError, match="nested_cv or compare"):
         plots.error_violins(line)
+
+
+def test_compared_panels_share_their_axes(data):
+    result = compare({"good": SISSO, "poor": SISSORegressor(1, 0)}, *data)
+    good, poor = drawn(plots.parity(result))
+    assert good.get_xlim() == good.get_ylim() == poor.get_xlim() == poor.get_ylim()
+
+
+@pytest.mark.parametrize(
+    ("name", "op"),
+    list(
+        zip(
+            ["r_A", "B'", "Å°ρ", "a b%#{}^~", "温度", "$x&$", r"\frac", "a|b<c>"],
+            ["cbrt", "log_abs", "cauchy", "tanh", "neg_exp", "square", "exp", "abs"],
+            strict=True,
+        )
+    ),
+)
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_any_descriptor_can_be_typeset(name, op):
+    model = Model([apply(op, apply("div", column(name), column("z"))), column("z")], [1, 1])
+    ax, _ = plots.descriptor_map(model, {name: [1.0, 2], "z": [2.0, 3]}).axes
+    assert ax.xaxis.label.get_window_extent().width > 0
+    assert ("dfrac" in ax.get_xlabel()) == (name not in ("$x&$", r"\frac"))

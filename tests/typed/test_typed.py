@@ -101,3 +101,36 @@ def test_verma_kumar_on_the_perovskites(data_dir, start):
     fitted = FormulaRegressor(VERMA_KUMAR, dict.fromkeys(["C0", "C1", "C2"], start)).fit(X, y)
     expected = curve_fit(lambda _, *c: verma_kumar(X, *c), None, y, [0.1, 50, 0.4])[0]
     np.testing.assert_allclose(list(fitted.constants_.values()), expected, rtol=1e-3)
+
+
+def birch_murnaghan(V, E0=-3.7, B0=1.0, V0=16.5, Bp=4.5):
+    strain = (V0 / V) ** (2 / 3)
+    return E0 + 9 * V0 * B0 / 16 * ((strain - 1) ** 3 * Bp + (strain - 1) ** 2 * (6 - 4 * strain))
+
+
+@pytest.mark.parametrize("scale", [1.0, 40.0, 1e-30])
+def test_birch_murnaghan_from_starting_values_of_one(scale):
+    s = "(V0/x0)^(2/3)"
+    formula = f"E0 + 9*V0*B0/16*(({s} - 1)^3*Bp + ({s} - 1)^2*(6 - 4*{s}))"
+    V = np.linspace(13, 20, 25)
+    y = birch_murnaghan(V) + np.random.default_rng(0).normal(0, 1e-4, 25)
+    fitted = FormulaRegressor(formula, "E0 B0 V0 Bp").fit(scale * V[:, None], y)
+    expected = {"E0": -3.7, "B0": 1 / scale, "V0": 16.5 * scale, "Bp": 4.5}
+    assert fitted.constants_ == pytest.approx(expected, rel=0.01, abs=0)
+    assert fitted.stats_.converged
+
+
+@pytest.mark.parametrize("unit", [1.0, 1e-10, 1e6])
+def test_a_decay_length_is_found_in_any_unit(unit):
+    r = np.linspace(1, 9, 30)
+    fitted = FormulaRegressor("a + b*exp(-x0/l)", "a b l").fit(unit * r[:, None], 2 + 5 / 1.5**r)
+    assert fitted.constants_ == pytest.approx(
+        {"a": 2, "b": 5, "l": unit / np.log(1.5)}, abs=0, rel=1e-6
+    )
+
+
+def test_constants_that_run_off_are_not_called_converged():
+    r = np.linspace(1, 9, 30)
+    with pytest.warns(UserWarning, match="did not converge"):
+        fitted = FormulaRegressor("a + b*exp(-x0/l)", "a b l").fit(r[:, None], 2 + 3 * r)
+    assert not fitted.stats_.converged

@@ -12,21 +12,20 @@ from sklearn.utils import check_random_state
 
 from .. import _defaults
 from .._parameters import one_of, operator_codes, real, whole
+from ..assessment import Assessment
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
-from ..estimation.folds import folds
-from ..estimation.guard import Guard
+from ..estimation.folds import Split, folds
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
 from ..growth.ground import Language
-from ..growth.search import Fronts, Loss, Result
-from ..growth.terms import model_from, reader_size
-from ..model.conversions import is_fitted, restated
+from ..growth.search import Loss, planned_seconds
+from ..model import Model
+from ..model.conversions import is_fitted
 from ..running.context import Context
 from ..running.pool import Outcome, Pool
 from ..running.resources import Resources
-from ..tables.columns import Rows
-from .choice import choose, standard_error
+from .offer import FoldFronts, Offer
 from .searches import GrowthTask, fronts_of
 
 OPERATORS = "add sub mul div square cube sqrt pow exp log tanh abs"
@@ -81,6 +80,8 @@ class AutoRegressor(SymbolicRegressor):
         model. After Ctrl-C it holds what the finished folds found.
     test_rmse_ : float
         The error to expect on new rows.
+    assessment_ : Assessment
+        The verdict, beside the mean, a linear model and a forest on the same folds. Print it.
     proved_ : bool
         Whether `model_` is proved defined and bounded on the training ranges and the candidates.
     loss_ : str
@@ -111,11 +112,18 @@ class AutoRegressor(SymbolicRegressor):
     def is_relative(self) -> bool:
         return self.loss_ == "relative"
 
+    def front(self) -> list[Model]:
+        return list(self.models_["model"])
+
     def summary(self) -> pd.DataFrame:
-        marks = ["chosen" if model is self.model_ else "" for model in self.models_["model"]]
-        table = self.models_.drop(columns=["formula", "model"]).assign(**{"": marks})
+        table = self.marked("size", "train_rmse", "test_rmse", "test_se", "proved", "")
         step = math.ceil(len(table) / SUMMARY_ROWS)
         return table[(np.arange(len(table)) % step == 0) | (table[""] != "")]
+
+    def predict_interval(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
+        """`predicted`, `lower` and `upper` for each row of X, as `Model.predict_interval` gives."""
+        table = self.table_of(X)
+        return self.model_.predict_interval(table, coverage)
 
     def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()
@@ -124,19 +132,20 @@ class AutoRegressor(SymbolicRegressor):
         count = min(_defaults.FOLDS, len(problem.y))
         splits = folds(problem, count, seed, "The folds", at_most=True)
         whole, tests = self._task(problem, seed), {}
+        context.expect(planned_seconds(len(problem.y), whole.effort, len(splits), context.threads))
         for k, (train, test) in enumerate(splits, 1):
             own = problem.take(train).refilled()
             task = replace(
                 whole, name=f"fold-{k}", description=f"fold {k}", problem=own, seed=seed + k
             )
-            tests[task] = test[:TESTED_ROWS]
+            tests[task] = train, test[:TESTED_ROWS]
         pool = Pool(context, len(tests) + 1, context.checkpoint(self, problem, splits, seed))
         try:
             pool.run(list(tests))
             pool.run([replace(whole, earlier=[pool.outcomes[task.name] for task in tests])])
         finally:
-            if done := {task: rows for task, rows in tests.items() if task.name in pool.outcomes}:
-                self._keep(whole, done, pool.outcomes)
+            if done := {task: split for task, split in tests.items() if task.name in pool.outcomes}:
+                self._keep(whole, done, pool.outcomes, context.threads)
                 self.stats_ = AutoStats(len(done), time.perf_counter() - started)
 
     def _task(self, problem: Problem, seed: int) -> GrowthTask:
@@ -153,53 +162,28 @@ class AutoRegressor(SymbolicRegressor):
             "all-rows", "the search on all rows", self, problem, language, self.loss, effort, seed
         )
 
-    def _within_size(self, fronts: Fronts, problem: Problem) -> Fronts:
-        """In the columns' own units, a formula may need a factor that the search did not count."""
-
-        def fits(result: Result) -> bool:
-            return reader_size(restated(model_from(result.term, problem))) <= self.max_size
-
-        sound, every = (list(filter(fits, front)) for front in (fronts.sound, fronts.every))
-        return replace(
-            fronts, sound=sound, every=every, exact=fronts.exact and fits(fronts.every[-1])
-        )
-
     def _keep(
-        self, whole: GrowthTask, done: Mapping[GrowthTask, Rows], outcomes: Mapping[str, Outcome]
+        self,
+        whole: GrowthTask,
+        done: Mapping[GrowthTask, Split],
+        outcomes: Mapping[str, Outcome],
+        threads: int,
     ) -> None:
         # After Ctrl-C, the finished folds' formulas are only tuned on all rows.
         hurried = replace(whole, effort=0.0, earlier=[outcomes[task.name] for task in done])
         outcome, problem = outcomes.get(whole.name) or hurried.run(Context()), whole.problem
-        final, tests = self._within_size(fronts_of(outcome), problem), []
-        for task, rows in done.items():
-            # Gaps in the test rows are filled as in that fold.
-            test = problem.take(rows).with_primaries(task.problem.primaries)
-            tests.append((fronts_of(outcomes[task.name]), test.values))
-        held_out, records = problem.take(np.concatenate(list(done.values()))), []
-        tested, chosen = choose(final, tests, problem, held_out, robust=self.loss == "robust")
-        guard = Guard(problem, final.relative)
-        for result, predicted in zip(tested.front, tested.predicted, strict=True):
-            model, rmse, _ = problem.scored(model_from(result.term, problem))
-            error = held_out.score(predicted).rmse
-            with np.errstate(all="ignore"):
-                squares = ((predicted - held_out.y) / error) ** 2
-            margin = error / 2 * standard_error(squares, held_out.shares) if error else 0.0
-            records.append(
-                (
-                    reader_size(restated(model)),
-                    rmse,
-                    error,
-                    margin,
-                    guard.proves(model),
-                    model.formula,
-                    model,
-                )
-            )
-        columns = ["size", "train_rmse", "test_rmse", "test_se", "proved", "formula", "model"]
-        self.models_ = pd.DataFrame(records, columns=columns)
-        _, _, self.test_rmse_, *_, self.model_ = records[chosen]
-        self.loss_ = (
-            self.loss if self.loss != "auto" else "relative" if final.relative else "absolute"
+        folds = [
+            FoldFronts(fronts_of(outcomes[task.name]), task.problem, split)
+            for task, split in done.items()
+        ]
+        offer = Offer(fronts_of(outcome), folds, problem, self.max_size, self.loss == "robust")
+        self.models_ = offer.table()
+        self.model_, self.test_rmse_ = self.models_.loc[offer.chosen, ["model", "test_rmse"]]
+        self.loss_ = self.loss
+        if self.loss == "auto":
+            self.loss_ = "relative" if offer.relative else "absolute"
+        self.assessment_ = Assessment(
+            self.model_, offer.held_out(), repr(self), threads, front=self.models_
         )
 
 

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..estimation.base import model_of
 from ..model import Model
 from ..model.inputs import leaves_of, read_inputs
+from ..model.trust import beyond
 from ..tables.columns import row_name
 
 # A row is isolated if its nearest training row is farther than this share of training rows' are.
@@ -68,10 +69,11 @@ class Domain:
             its numbers. That is empty for a row inside.
         """
         samples, count = read_inputs(X, self._features), len(self._features)
-        reasons = _beyond(samples.evaluate(self._features), self.ranges.iloc[:count], "feature")
+        ranges = [(name, (low, high)) for name, low, high in self.ranges.itertuples()]
+        reasons = beyond(samples.evaluate(self._features), dict(ranges[:count]), "feature")
         rest = np.flatnonzero(reasons == "")
         descriptors = samples.take(rest).evaluate(self._descriptors)
-        reasons[rest] = _beyond(descriptors, self.ranges.iloc[count:], "descriptor")
+        reasons[rest] = beyond(descriptors, dict(ranges[count:]), "descriptor")
         rest = np.flatnonzero(reasons == "")
         if len(rest) and len(self._labels) > 1:
             reasons[rest] = self._isolated(samples.take(rest).evaluate(self._features))
@@ -99,25 +101,3 @@ class Domain:
         training = self._training.T
         spread = training.std(axis=0)
         return np.asarray((features.T - training.mean(axis=0)) / np.where(spread > 0, spread, 1))
-
-
-def _beyond(values: NDArray[np.float64], ranges: pd.DataFrame, kind: str) -> NDArray[np.object_]:
-    """For each sample, the quantity that is farthest out of its range, or empty text."""
-    low, high = ranges.to_numpy().T
-    rounding = _ROUNDING * np.maximum(np.abs(low), np.abs(high))
-    with np.errstate(all="ignore"):
-        excess = np.maximum(low - values.T, values.T - high) - rounding
-        excess = np.where(excess <= 0, 0.0, np.nan_to_num(excess / (high - low), nan=np.inf))
-    counts = np.count_nonzero(excess, axis=1)
-    reasons = np.full(len(counts), "", dtype=object)
-    names = ranges.index.tolist()
-    spans = [
-        f"outside its training range {a:.4g} to {b:.4g}" for a, b in zip(low, high, strict=True)
-    ]
-    for row in np.flatnonzero(counts):
-        worst = excess[row].argmax()
-        value = values[worst, row]
-        state = "undefined" if np.isnan(value) else f"{value:.4g}, {spans[worst]}"
-        more = f" (and {counts[row] - 1} more)" if counts[row] > 1 else ""
-        reasons[row] = f"{kind} {names[worst]} is {state}{more}"
-    return reasons

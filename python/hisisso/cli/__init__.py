@@ -15,6 +15,7 @@ from .. import __version__
 from ..errors import HisissoWarning, InputError
 from . import terminal
 from .demo import demo
+from .export import export
 from .fit import fit
 from .groups import with_option_groups
 from .plan import plan
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (demo, fit, predict, validate, plan, run):
+for _command in (demo, fit, predict, export, validate, plan, run):
     app.command()(with_option_groups(_command))
 
 
@@ -51,9 +52,13 @@ def _root(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 1 for bad input, 2 for bad usage, and 130 after Ctrl-C."""
     terminal.prepare_output()
+    terminal.RUN.arguments, terminal.RUN.notes = (
+        sys.argv[1:] if arguments is None else arguments,
+        [],
+    )
     with warnings.catch_warnings():
         warnings.simplefilter("always", HisissoWarning)
-        warnings.showwarning = terminal.warning_printer()
+        warnings.showwarning = terminal.show_warning
         try:
             app(arguments, prog_name="hisisso")
         except (InputError, ImportError, OSError, MemoryError) as error:

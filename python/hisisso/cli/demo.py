@@ -1,40 +1,36 @@
 """`hisisso demo`."""
 
+import contextlib
+import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import terminal
+from .fit import fit
+from .options import ColumnOptions, FileOptions, SearchOptions
+from .outputs import ExportOptions, ReportPath
+from .resources import ResourceOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS, _TRAINING_ROWS = 300, 200
+_ROWS = 150
 _TARGET = "U (eV)"
 _LAW = "U = -25.2*q_A*q_B/(r_A + r_B)"
 
 
-def demo() -> None:
-    """Recover a planted law from a generated table, offline."""
-    from .. import HierarchicalRegressor, SISSORegressor
-    from .summary import show_errors
+def demo(report: ReportPath = None) -> None:
+    """Run `fit` on a generated table that hides a law, offline."""
+    from ..tables import write_table
 
-    table = _generated_crystals()
-    train, test = table.iloc[:_TRAINING_ROWS], table.iloc[_TRAINING_ROWS:]
-    terminal.show(f"A generated table of {_ROWS} ionic crystals hides the law {_LAW}.")
-    terminal.show(f"The search sees {len(train)} rows, and is tested on the other {len(test)}.\n")
-    terminal.show_frame(table.head(3))
-    stage = SISSORegressor(rung=1, dimension=2)
-    attempts = {
-        "One stage has one operator per term, which is too few:": stage,
-        "A second stage builds on the terms of the first:": HierarchicalRegressor(
-            stage, n_stages=2
-        ),
-    }
-    for title, estimator in attempts.items():
-        model = estimator.fit(train.drop(columns=_TARGET), train[_TARGET]).model_
-        terminal.show(f"\n{title}\n", "bold")
-        terminal.show(model)
-        show_errors("\nTest error", model, test, test[_TARGET])
-    terminal.show("\nOn your own table: hisisso fit TABLE --target NAME -o model.json")
+    terminal.show(f"A generated table of {_ROWS} ionic crystals has 1% of noise on the law {_LAW}.")
+    terminal.show("$ hisisso fit crystals.csv --target U\n", "bold")
+    destination = report and report.absolute()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        write_table(_generated_crystals(), path := Path("crystals.csv"))
+        defaults = SearchOptions(), FileOptions(), ResourceOptions(), ExportOptions()
+        fit(path, ColumnOptions(["U"]), *defaults, report=destination)
+    terminal.show("\nOn your own table: hisisso fit TABLE --target NAME --report report.html")
 
 
 def _generated_crystals() -> "pd.DataFrame":
@@ -53,6 +49,6 @@ def _generated_crystals() -> "pd.DataFrame":
             "r_B (AA)": r_b,
             "IP_A (eV)": random.uniform(4, 9, _ROWS).round(2),
             "m_B (u)": random.uniform(16, 127, _ROWS).round(1),
-            _TARGET: -25.2 * q_a * q_b / (r_a + r_b),
+            _TARGET: (-25.2 * q_a * q_b / (r_a + r_b) * random.normal(1, 0.01, _ROWS)).round(3),
         }
     )

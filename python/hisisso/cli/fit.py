@@ -1,18 +1,25 @@
 """`hisisso fit`."""
 
-from functools import partial
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._files import check_destination, unused_path
+from .._defaults import FOLDS
+from .._files import unused_path
+from ..errors import InputError
 from . import terminal
 from .options import ColumnOptions, FileOptions, SearchOptions, TablePath
+from .outputs import ExportOptions, ReportPath, report_output, write_and_show
 from .resources import ResourceOptions
 
 if TYPE_CHECKING:
+    from ..assessment import Assessment
     from .training import Training
+
+# A search that is not automatic is validated unasked if its folds take about this long at most.
+QUICK_SECONDS = 15.0
 
 
 def fit(
@@ -21,30 +28,50 @@ def fit(
     search: SearchOptions,
     file: FileOptions,
     resources: ResourceOptions,
+    exports: ExportOptions,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="Save the model, as JSON.")
     ] = None,
+    report: ReportPath = None,
+    validate: Annotated[
+        bool | None,
+        Option(
+            "--validate/--no-validate",
+            help="Test another method in folds, as auto does. [default: if that takes seconds]",
+        ),
+    ] = None,
 ) -> None:
-    """Find a formula for one column of a table.
+    """Find a formula for one column of a table, and say how far to trust it.
 
     \b
-    hisisso fit perovskites.csv --target a0 --exclude B0 -o a0.json
+    hisisso fit perovskites.csv --target a0 --exclude B0 -o a0.json --report a0.html
     """
     with resources.session() as session:
         from .training import make_estimator, read_training
 
-        if output:
-            check_destination(output, [table])
+        exports.check([output, report], [table, columns.candidates])
+        if (report or validate) and (len(columns.target) > 1 or validate is False):
+            raise InputError("--report and --validate need one target, and the folds' results.")
         training = read_training(table, file, columns)
         estimator = make_estimator(search, training, resources.limits() | session, verbose=True)
+        started = time.perf_counter()
         try:
-            estimator.fit(training.X, training.y)
+            training.fit(estimator)
         except KeyboardInterrupt:
             if hasattr(estimator, "model_"):
                 terminal.show("The search was cut short. This is what it had finished:\n")
-                _report(estimator, training, output and _beside_earlier(output))
+                _finish(estimator, training, ExportOptions(), output and _beside_earlier(output))
             raise
-        _report(estimator, training, output)
+        # A resumed or distributed search says nothing about how long its folds would take.
+        quick = FOLDS * (time.perf_counter() - started) < QUICK_SECONDS and not any(
+            session.values()
+        )
+        found = None
+        try:
+            if validate or report or (validate is None and quick):
+                found = _assessment(estimator, training, search, asked=bool(validate or report))
+        finally:
+            _finish(estimator, training, exports, output, found, report)
 
 
 def _beside_earlier(output: Path) -> Path:
@@ -53,14 +80,52 @@ def _beside_earlier(output: Path) -> Path:
     return unused_path(other) if output.exists() else output
 
 
-def _report(estimator: Any, training: "Training", output: Path | None) -> None:
-    from .summary import show_errors, show_result, show_trust, write_and_show
+def _assessment(
+    estimator: Any, training: "Training", search: SearchOptions, asked: bool
+) -> "Assessment | None":
+    from ..assessment import assessed
+    from ..validation import nested_cv
+
+    if hasattr(estimator, "assessment_") or len(training.targets) > 1:
+        return None
+    groups = training.groups
+    count = min(FOLDS, len(training.table if groups is None else set(groups)))
+    settings: dict[str, Any] = {"cv": count, "inner_cv": None, "groups": groups}
+    settings |= {"random_state": search.seed, "n_jobs": search.n_jobs}
+    try:
+        tested = nested_cv(estimator, training.X, training.y, **settings)
+    except InputError as error:
+        if asked:
+            raise
+        terminal.show(f"Note: the formula could not be tested in folds. {error}", aside=True)
+        return None
+    return assessed(estimator, tested, search.n_jobs)
+
+
+def _finish(
+    estimator: Any,
+    training: "Training",
+    exports: ExportOptions,
+    output: Path | None,
+    found: "Assessment | None" = None,
+    report: Path | None = None,
+) -> None:
+    from .summary import show_errors, show_model, show_untested
+
+    found = getattr(estimator, "assessment_", found)
+    model = found.model if found else estimator.model_
 
     def show(saved: bool) -> None:
-        show_result(estimator, saved)
-        show_errors("Training error", estimator.model_, training.X, training.y)
-        show_trust(estimator)
-        if saved:
-            terminal.show(f"Saved the model as {output}")
+        if not hasattr(estimator, "assessment_"):
+            terminal.show_frame(estimator.summary())
+            terminal.show()
+        show_model(model, saved)
+        if found:
+            terminal.show(found.findings())
+        else:
+            show_errors("Training error", model, training.X, training.y)
+            several = len(training.targets) > 1
+            show_untested(model, "fit each target on its own" if several else "add --validate")
 
-    write_and_show(partial(estimator.model_.save, output) if output else None, show)
+    outputs = [("Saved the model as", output, model.save), *exports.outputs(model)]
+    write_and_show(outputs + ([report_output(found, training, report)] if found else []), show)

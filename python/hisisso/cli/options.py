@@ -155,6 +155,14 @@ class ColumnOptions:
     gaps: Annotated[
         Gaps, Option(help="Refuse missing values, drop their rows, or fill in training medians.")
     ] = Gaps.refuse
+    group: Annotated[
+        str | None, _name(help="Hold out together the rows that share this column's value.")
+    ] = None
+    weights: Annotated[str | None, _name(help="A column of the rows' weights.")] = None
+    candidates: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Rows to be predicted later: keep the formula sound on them."),
+    ] = None
     weight_by_errors: Annotated[
         bool,
         Option("--weight-by-errors", help="Weight rows by the target's ± or its error column."),

@@ -18,6 +18,7 @@ from .options import (
     SearchOptions,
     flag_of,
 )
+from .outputs import FILE_FLAGS
 from .resources import ResourceOptions
 from .run import open_job
 
@@ -43,8 +44,10 @@ def plan(
     resources: ResourceOptions,
     overrides: Overrides = None,
     # With these, any command line of `fit` or `run` can be planned by changing its first word.
-    output: Annotated[Path | None, Option("--output", "-o", hidden=True)] = None,
-    overwrite: Annotated[bool, Option("--overwrite", hidden=True)] = False,
+    output: Annotated[list[str] | None, Option("--output", "-o", *FILE_FLAGS, hidden=True)] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", "--validate", "--no-validate", hidden=True)
+    ] = False,
 ) -> None:
     """Estimate a SISSO search's size, memory and time, without running it.
 
@@ -71,7 +74,8 @@ def plan(
     else:
         training = read_training(source, file, columns)
         search = replace(search, method=search.method or Method.sisso)
-        planned = make_estimator(search, training, limits).plan(training.X, training.y)
+        estimator = make_estimator(search, training, limits)
+        planned = estimator.plan(training.X, training.y, None, training.candidates)
     terminal.show(str(planned))
     if on_cluster:
         terminal.show("The time is that of this machine alone, and the memory that of each worker.")

@@ -1,14 +1,17 @@
 """`hisisso predict`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from .._defaults import COVERAGE
 from .._files import check_destination
 from ..errors import InputError
 from . import terminal
 from .options import FileOptions, TablePath
+from .outputs import ModelPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,43 +21,59 @@ if TYPE_CHECKING:
 
 
 def predict(
-    model_file: Annotated[Path, Argument(metavar="MODEL", help="Saved by `fit` or `run`.")],
+    model_file: ModelPath,
     table: TablePath,
     file: FileOptions,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .xlsx file to write."),
     ] = None,
+    coverage: Annotated[
+        float | None,
+        Option(metavar="SHARE", help=f"Of true values that intervals hold. [default: {COVERAGE}]"),
+    ] = None,
 ) -> None:
-    """Predict each row of a table with a saved model.
+    """Predict each row of a table with a saved model, and say which rows to doubt.
 
     The table needs only the columns that the formula uses, in any order. If it has the target
     too, the error is reported. Without --output, the predictions are printed as CSV.
     """
+    from ..candidates.forecast import forecast
+    from ..estimation.base import model_of
     from ..model import load
     from ..tables.write import to_csv, write_table
 
     if output:
         check_destination(output, [model_file, table])
-    model = load(model_file)
-    samples = file.open(table, [*model.columns, *model.targets])
-    predicted = model.predict_table(samples, "predicted ")
-    result = _with_reasons(model, samples.frame, predicted)
+    predictor = load(model_file)
+    model = model_of(predictor)
+    samples = file.open(table, [*predictor.columns, *model.targets])
+    result = forecast(predictor, samples, "predicted ", coverage)
+    if not result["undefined"].any():
+        del result["undefined"]
     if output:
         write_table(result, output)
         terminal.show(f"Wrote {len(result):,} predictions to {output}")
     else:
         terminal.write(to_csv(result))
-    for name, (_, values) in zip(model.targets, predicted.items(), strict=True):
+    for line in _doubts(result, model):
+        terminal.show(line, "yellow", aside=not output)
+    for name, (_, values) in zip(model.targets, result.items(), strict=False):
         if name in samples:
             terminal.show(_error_of(model, samples, name, values), aside=not output)
 
 
-def _with_reasons(model: "Model", X: "pd.DataFrame", predicted: "pd.DataFrame") -> "pd.DataFrame":
-    if not predicted.isna().any(axis=None):
-        return predicted
-    reasons = model.why_undefined(X.reset_index(drop=True))
-    return predicted.assign(undefined=reasons.reindex(range(len(X))).to_numpy())
+def _doubts(result: "pd.DataFrame", model: "Model") -> Iterator[str]:
+    kinds = {
+        "undefined": "have no prediction",
+        "why_outside": "lie outside the training rows, where the prediction may be badly wrong",
+    }
+    for column, words in kinds.items():
+        if column in result and len(reasons := result[column][result[column] != ""]):
+            first = f"On the first, {reasons.index.tolist()[0]!r}, {reasons.iloc[0]}."
+            yield f"{len(reasons):,} of {len(result):,} rows {words}. {first}"
+    if "lower" not in result and not model.heads:
+        yield "The model's test error is unknown, so it has no intervals: see fit --validate."
 
 
 def _error_of(model: "Model", table: "Columns", name: str, predicted: "pd.Series") -> str:

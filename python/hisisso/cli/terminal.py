@@ -4,7 +4,8 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -69,16 +70,22 @@ def show_error(error: Exception) -> None:
     show(f"Error: {message}", "red", aside=True)
 
 
-def warning_printer() -> Callable[..., None]:
+@dataclass
+class _Run:
+    """The command line, and the notes that it has printed."""
+
+    arguments: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
+
+
+RUN = _Run()
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     """A stand-in for `warnings.showwarning` that prints each message once, as a note."""
-    seen: set[str] = set()
-
-    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in seen:
-            seen.add(str(message))
-            show(f"Note: {message}", "yellow", aside=True)
-
-    return show_warning
+    if str(message) not in RUN.notes:
+        RUN.notes.append(str(message))
+        show(f"Note: {message}", "yellow", aside=True)
 
 
 def _console(aside: bool = False) -> "Console":

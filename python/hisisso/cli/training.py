@@ -12,19 +12,21 @@ import numpy as np
 
 from ..auto import AutoRegressor
 from ..errors import InputError, abridged
+from ..estimation.arguments import read_weights
 from ..estimation.features import error_weights, no_features
 from ..estimation.gaps import usable_rows
 from ..estimation.intake import Intake
 from ..genetic import GeneticRegressor
 from ..hierarchy.regressor import HierarchicalRegressor, default_stage
 from ..hierarchy.transfer import Transfer
+from ..reading import Roles
 from ..sisso import SISSOClassifier, SISSORegressor
-from ..tables.cells import is_text
-from ..tables.columns import Array, Columns
+from ..tables.columns import Array, Columns, Rows
 from . import terminal
 from .options import ColumnOptions, FileOptions, Gaps, Method, SearchOptions, assignments, flag_of
 from .resources import apply_resources
 
+_NAMES_SHOWN = 40
 _ESTIMATORS = {
     Method.auto: AutoRegressor,
     Method.sisso: SISSORegressor,
@@ -45,6 +47,9 @@ class Training:
     units: Any
     fills: bool = False
     weights: Array | None = None
+    group: str | None = None
+    candidates: Columns | None = None
+    roles: Roles | None = None
 
     @cached_property
     def X(self) -> Columns:
@@ -55,29 +60,39 @@ class Training:
     def y(self) -> Columns:
         return self.table.select(self.targets)
 
+    @property
+    def groups(self) -> Rows | None:
+        return self.table.codes(self.group)[0] if self.group else None
 
-def read_training(
-    path: Path, file: FileOptions, columns: ColumnOptions, group: str | None = None
-) -> Training:
+    def fit(self, estimator: Any) -> Any:
+        return estimator.fit(self.X, self.y, None, self.candidates, self.groups)
+
+
+def read_training(path: Path, file: FileOptions, columns: ColumnOptions) -> Training:
     """Read a table, give its columns their roles, and say what was understood."""
-    singles = [name for name in (columns.task, group, *(columns.transfer or [])) if name]
-    needed = [*columns.target, *singles, *_split(columns.features or [])]
+    singles = [columns.task, columns.group, columns.weights, *(columns.transfer or [])]
+    needed = [*columns.target, *filter(None, singles), *_split(columns.features or [])]
     table = file.open(path, needed, errors=columns.target if columns.weight_by_errors else ())
     targets = list(dict.fromkeys(map(table.header, columns.target)))
-    task = table.header(columns.task) if columns.task else None
-    transfers = [table.header(name) for name in columns.transfer or []]
-    if clash := set(targets) & {task, *transfers}:
-        raise InputError(f"{clash.pop()!r} is the target, so cannot be a task or be transferred.")
+    task, group, weights, *_ = headers = [name and table.header(name) for name in singles]
+    transfers = list(filter(None, headers[3:]))
+    if clash := set(targets) & {task, weights, *transfers}:
+        raise InputError(f"{clash.pop()!r} is the target, so cannot be a task, weight or transfer.")
     units = None if columns.no_units else assignments(columns.unit, "--unit") or "headers"
-    others = [h for h in table.headers if h not in {*targets, task, *transfers}]
+    taken = {*targets, task, weights, *transfers}
+    others = [header for header in table.headers if header not in taken]
     reasons = no_features(table, _distinct_names(table, others), table.select(targets))
-    features = _features(table, columns, {*targets, task, *transfers}, group, reasons)
-    training = Training(table, targets, features, task, transfers, units, columns.gaps == Gaps.fill)
-    _summarise(training, reasons)
+    features = _features(table, columns, taken, group, reasons)
+    fills = columns.gaps == Gaps.fill
+    training = Training(table, targets, features, task, transfers, units, fills, group=group)
+    roles = _roles(training, weights, reasons)
+    terminal.show(f"{roles.headline}\n")
+    rows = [(*key, abridged(names, _NAMES_SHOWN)) for key, names in roles.groups.items()]
+    terminal.show_table(["role", "unit", "columns"], rows)
+    terminal.show()
     training = _without_gaps(training, columns.gaps)
-    if columns.weight_by_errors:
-        return replace(training, weights=error_weights(training.table, training.y))
-    return training
+    further = FileOptions().open(columns.candidates, features) if columns.candidates else None
+    return replace(training, weights=_weights(training, columns), candidates=further, roles=roles)
 
 
 def make_estimator(
@@ -181,7 +196,7 @@ def _features(
     if columns.features:
         offered = _matches(table, columns.features, "--features", unfit)
     else:
-        taken.add(table.header(group) if group else None)
+        taken.add(group)
         offered = [
             h for h, name in zip(table.headers, table.names, strict=True) if name not in unfit
         ]
@@ -191,30 +206,23 @@ def _features(
     return features
 
 
-def _summarise(training: Training, reasons: dict[str, str]) -> None:
-    frame = training.table.frame
-    columns, intake = training.table, Intake(units=training.units)
-    roles = {
-        "target": training.targets,
-        "transferred": training.transfers,
-        "features": training.features,
-    }
-    groups: dict[tuple[str, str], list[str]] = {}
-    for role, headers in roles.items():
-        for name in map(columns.name, headers):
-            unit = intake.unit_of(columns, name)
-            shown = "ignored" if unit is None else "none" if unit.dimensionless else str(unit)
-            shown = "categories" if is_text(columns.cells(name)) else shown
-            groups.setdefault((role, shown), []).append(name)
-    used = {*training.X.headers, *training.targets}
-    groups["task", ""] = [training.task] if training.task else []
-    groups["not used", ""] = [
-        f"{header} ({reasons[name]})" if name in reasons else header
-        for header, name in zip(columns.headers, columns.names, strict=True)
-        if header not in used
+def _weights(training: Training, columns: ColumnOptions) -> Array | None:
+    if columns.weights and columns.weight_by_errors:
+        raise InputError("Give --weights or --weight-by-errors, not both.")
+    if columns.weights:
+        return read_weights(training.table.column(columns.weights), training.table)
+    return error_weights(training.table, training.y) if columns.weight_by_errors else None
+
+
+def _roles(training: Training, weights: str | None, reasons: dict[str, str]) -> Roles:
+    table, intake = training.table, Intake(units=training.units)
+    headers = {"target": training.targets, "transferred": training.transfers}
+    headers["features"] = training.features
+    used = [
+        (role, name, intake.unit_of(table, name))
+        for role, own in headers.items()
+        for name in map(table.name, own)
     ]
-    decoded = f", decoded as {frame.attrs['encoding']}" if frame.attrs["encoding"] else ""
-    terminal.show(f"{columns.source}: {len(frame):,} rows{decoded}. {frame.attrs['label']}\n")
-    rows = [(*key, abridged(names)) for key, names in groups.items() if names]
-    terminal.show_table(["role", "unit", "columns"], rows)
-    terminal.show()
+    singles = {"task": training.task, "groups": training.group, "weights": weights}
+    used += [(role, table.name(header), None) for role, header in singles.items() if header]
+    return Roles.of(table, used, reasons)

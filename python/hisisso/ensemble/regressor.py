@@ -1,6 +1,7 @@
 """The ensemble estimator."""
 
 import math
+import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass, replace
@@ -10,27 +11,32 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin, clone
-from sklearn.utils.validation import check_random_state
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
+from .._defaults import COVERAGE
 from .._parameters import real, whole
 from ..candidates.domain import Domain
-from ..errors import InputError, UndefinedWarning, notify
+from ..errors import InputError
 from ..estimation.base import Estimator, SymbolicRegressor
+from ..estimation.examiner import Examiner
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
 from ..estimation.rounding import EXACT
+from ..model import Ensemble
+from ..model.calibration import Calibration, checked_coverage, linked, ordered_scores, unlinked
+from ..model.ensemble import consensus
 from ..model.graph import columns_of
 from ..running.context import Context
 from ..running.pool import Pool
 from ..sisso import SISSORegressor
-from ..tables.columns import Array, row_name
-from .intervals import Calibration, consensus
+from ..tables.columns import Array
 from .members import Member, held_out_samples, kept_features
 
 MAX_MEMBERS = 10_000
 # Dropping features may multiply the training error by this much.
 _TOLERATED = 1.5
-_VOTES_PER_BLOCK = 4_000_000
+# Members can agree and all be wrong, so this share of the typical error is added to their spread.
+_FLOOR = 0.5
 
 
 @dataclass(eq=False, repr=False)
@@ -83,7 +89,7 @@ class EnsembleRegressor(RegressorMixin, Estimator):
     estimator: SymbolicRegressor | None = None
     n_members: int = 48
     _: KW_ONLY
-    coverage: float = 0.9
+    coverage: float = COVERAGE
     n_folds: int = 3
     drop_features: float = 0.15
     random_state: Any = 0
@@ -134,6 +140,7 @@ class EnsembleRegressor(RegressorMixin, Estimator):
         held_out = held_out_samples(problem, self.n_members, self.n_folds, random)
         here = context.using(executor=None).part("all-rows", of=self.n_members + 1)
         self.estimator_ = clone(self._template()).fit_problem(problem, here)
+        self.estimator_.examine(problem)
         self.model_ = self.estimator_.model_
         members = list(self._members(problem, held_out, random))
         pool = Pool(context, len(members))
@@ -144,12 +151,18 @@ class EnsembleRegressor(RegressorMixin, Estimator):
         self._calibrate(problem, np.array([outcome.test for outcome in outcomes]), held_out)
 
     def predict_problem(self, problem: Problem) -> Array:
-        votes = self._linked(np.array([problem.predictions(member) for member in self.members_]))
-        return self._unlinked(consensus(votes, len(votes))[0])
+        votes = linked(np.array([problem.predictions(each) for each in self.members_]), self._knee)
+        return unlinked(consensus(votes, len(votes))[0], self._knee)
+
+    @property
+    def ensemble_(self) -> Ensemble:
+        """The formula, the members and their calibration, without the estimator."""
+        return Ensemble(self.model_, self.members_, self._trust, checked_coverage(self.coverage))
 
     def predict(self, X: Any) -> Array:
         """The members' median for each row of X; NaN, with a warning, if half are undefined."""
-        return self._unlinked(self._consensus(self.table_of(X).frame)[0])
+        table = self.table_of(X)
+        return self.ensemble_.predict(table)
 
     def predict_interval(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
         """Predictions with their intervals.
@@ -167,39 +180,24 @@ class EnsembleRegressor(RegressorMixin, Estimator):
             `predicted`, `lower` and `upper`, under the labels of X. The ends are infinite, with a
             warning, if the training rows are too few to support the coverage.
         """
-        table = self.table_of(X).frame
-        coverage = _checked_coverage(self.coverage if coverage is None else coverage)
-        if math.isinf(self._calibration.factor(coverage)):
-            notify(
-                f"{self.held_out_['predicted'].count()} held-out predictions are too few for a "
-                f"coverage of {coverage:g}, so the intervals are unbounded. Lower coverage."
-            )
-        centre, spread = self._consensus(table)
-        half = self._calibration.half_widths(spread, coverage)
-        values = self._unlinked(np.column_stack([centre, centre - half, centre + half]))
-        return pd.DataFrame(values, table.index, ["predicted", "lower", "upper"])
+        table = self.table_of(X)
+        return self.ensemble_.predict_interval(table, coverage)
 
     def why_undefined(self, X: Any) -> pd.Series:
         """The reason for each row of X that has no prediction; others are left out."""
-        table = self.table_of(X).frame
-        lost = np.concatenate([(~np.isfinite(votes)).sum(axis=0) for votes in self._votes(table)])
-        rows = np.flatnonzero(2 * lost >= len(self.members_))
-        part = table.iloc[rows].reset_index(drop=True)
-        examples: dict[int, str] = {}
-        for member in self.members_[::-1]:
-            examples |= member.why_undefined(part).to_dict()
-        reasons = [
-            f"{count} of {len(self.members_)} members are undefined; in one, "
-            + examples.get(row, "the power law underflows")
-            for row, count in enumerate(lost[rows])
-        ]
-        return pd.Series(reasons, table.index[rows], dtype=object, name="reason")
+        table = self.table_of(X)
+        return self.ensemble_.why_undefined(table)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `ensemble_` to `path` as JSON. `hisisso.load` reads it back."""
+        check_is_fitted(self)
+        self.ensemble_.save(path)
 
     def _check_parameters(self) -> None:
         folds = whole("n_folds", self.n_folds, 2, MAX_MEMBERS)
         whole("n_members", self.n_members, folds, MAX_MEMBERS)
         real("drop_features", self.drop_features, 0.0, 1.0)
-        _checked_coverage(self.coverage)
+        checked_coverage(self.coverage)
 
     def _template(self) -> SymbolicRegressor:
         given = SISSORegressor() if self.estimator is None else self.estimator
@@ -231,41 +229,28 @@ class EnsembleRegressor(RegressorMixin, Estimator):
         self.domain_ = Domain(self.model_, training, others=self.members_)
 
     def _calibrate(self, problem: Problem, votes: Array, held_out: Any) -> None:
-        centre, spread = consensus(self._linked(votes), held_out.sum(axis=0))
-        self._calibration = Calibration.of(self._linked(problem.y), centre, spread)
+        """A held-out row without a prediction counts as missed by every interval."""
+        examiner = Examiner(problem, self.model_.link == "log")
+        self._knee = knee = examiner.knee(self.model_)
+        centre, spread = consensus(linked(votes, knee), held_out.sum(axis=0))
+        actual, predicted = linked(problem.y, knee), unlinked(centre, knee)
+        misses = np.abs(centre - actual)
+        typical = float(np.nanmedian(misses)) if np.isfinite(misses).any() else 0.0
+        floor = max(_FLOOR * typical, float(np.spacing(np.abs(actual).max())))
+        error = problem.score(predicted).rmse
+        self._trust = replace(
+            examiner.ranges(leaf for m in (self.model_, *self.members_) for leaf in m.leaves),
+            test_rmse=error if math.isfinite(error) else None,
+            calibration=Calibration(
+                ordered_scores(misses / (spread + floor)), (0.0,), (floor,), knee
+            ),
+        )
         self.held_out_ = pd.DataFrame(
-            {"actual": problem.y, "predicted": self._unlinked(centre)},
-            problem.table.index[problem.rows],
+            {"actual": problem.y, "predicted": predicted}, problem.table.index[problem.rows]
         )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "held_out_")
-
-    def _votes(self, table: pd.DataFrame) -> Iterator[Array]:
-        """The members' linked predictions, a block of rows at a time."""
-        step = _VOTES_PER_BLOCK // len(self.members_)
-        for start in range(0, len(table), step):
-            block = table.iloc[start : start + step]
-            yield self._linked(np.array([member.scores(block)[:, 0] for member in self.members_]))
-
-    def _consensus(self, table: pd.DataFrame) -> tuple[Array, Array]:
-        centre, spread = np.hstack([consensus(votes, len(votes)) for votes in self._votes(table)])
-        if len(lost := np.flatnonzero(np.isnan(centre))):
-            notify(
-                f"The ensemble gives NaN on {len(lost):,} row(s). On the first, "
-                f"{row_name(table.index, lost[0])}, "
-                f"{self.why_undefined(table.iloc[lost[:1]]).iloc[0]}.",
-                UndefinedWarning,
-            )
-        return centre, spread
-
-    def _linked(self, values: Array) -> Array:
-        with np.errstate(all="ignore"):
-            return np.log(values) if self.model_.link == "log" else values
-
-    def _unlinked(self, values: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return np.exp(values) if self.model_.link == "log" else values
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -274,9 +259,3 @@ class EnsembleRegressor(RegressorMixin, Estimator):
             tags.target_tags.positive_only = inner.target_tags.positive_only
             tags.regressor_tags.poor_score = inner.regressor_tags.poor_score
         return tags
-
-
-def _checked_coverage(coverage: Any) -> float:
-    if real("coverage", coverage, 0.0, 1.0) in (0.0, 1.0):
-        raise InputError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
-    return float(coverage)

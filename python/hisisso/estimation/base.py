@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
@@ -21,7 +21,7 @@ from ..running.context import Context
 from ..running.pool import Choice
 from ..tables.columns import Array, Columns
 from .arguments import aligned, as_table
-from .guard import Guard
+from .examiner import Examiner
 from .problem import Problem
 from .protocol import Learner
 
@@ -62,7 +62,13 @@ class Estimator(Learner, BaseEstimator):
         """
         problem = self.problem(X, y, sample_weight, candidates, groups)
         with self.run_context() as context:
-            return self.fit_problem(problem, context)
+            try:
+                return self.fit_problem(problem, context)
+            finally:
+                self.examine(problem)
+
+    def examine(self, problem: Problem) -> None:
+        """Tell the models that users get their limits. A fit within another needs none of that."""
 
     def run_context(self) -> AbstractContextManager[Context]:
         """The context of a `fit` that was called directly."""
@@ -113,15 +119,31 @@ class SymbolicEstimator(Estimator):
         finally:
             # After Ctrl-C too, the models that were kept are in the columns' own units.
             if hasattr(self, "models_") and hasattr(self, "model_"):
-                self._restate()
+                self._change([*self.models_["model"], self.model_], restated)
 
-    def _restate(self) -> None:
-        old = self.models_["model"].tolist()
-        new = {id(model): restated(model) for model in (*old, self.model_)}
-        self.model_ = new[id(self.model_)]
-        if any(new[id(model)] is not model for model in old):
-            models = [new[id(model)] for model in old]
-            self.models_ = self.models_.assign(model=models, formula=[m.formula for m in models])
+    def examine(self, problem: Problem) -> None:
+        if hasattr(self, "models_") and hasattr(self, "model_"):
+            examiner = Examiner(problem, self.is_relative())
+            self._change([m for m in self.front() if m.trust is None], examiner.examined)
+
+    def front(self) -> list[Model]:
+        """The models that a summary shows as formulas."""
+        return [self.model_]
+
+    def is_relative(self) -> bool:
+        """Whether the fit has made relative errors small."""
+        return self.model_.link == "log"
+
+    def _change(self, models: Iterable[Model], change: Callable[[Model], Model]) -> None:
+        new = {id(old): made for old in models if (made := change(old)) is not old}
+        if new:
+            self.model_ = new.get(id(self.model_), self.model_)
+            table = self.models_
+            rows = [(k, new[id(old)]) for k, old in enumerate(table["model"]) if id(old) in new]
+            kept, formulas = table["model"].tolist(), table["formula"].tolist()
+            for k, model in rows:
+                kept[k], formulas[k] = model, model.formula
+            self.models_ = table.assign(model=kept, formula=formulas)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Evaluate `model_`.
@@ -151,23 +173,22 @@ class SymbolicEstimator(Estimator):
         best = self.models_[self.models_["rank"] == 1]
         return best.drop(columns=["rank", "formula", "model"])
 
+    def marked(self, *columns: str) -> pd.DataFrame:
+        """These columns of `models_`, and a mark on the row of `model_`."""
+        marks = ["chosen" if model is self.model_ else "" for model in self.models_["model"]]
+        return self.models_.assign(**{"": marks})[[*columns]]
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
-    """A `SymbolicEstimator` of numbers. `proved_` says whether `model_` passes the guard."""
+    """A `SymbolicEstimator` of numbers."""
 
-    def fit_problem(self, problem: Problem, context: Context) -> Self:
-        try:
-            return super().fit_problem(problem, context)
-        finally:
-            if hasattr(self, "model_"):
-                self.proved_ = Guard(problem, self.is_relative()).proves(self.model_)
-
-    def is_relative(self) -> bool:
-        """Whether the fit has made relative errors small."""
-        return self.model_.link == "log"
+    @property
+    def proved_(self) -> bool:
+        """Whether `model_` passes the guard."""
+        return bool(self.model_.trust and self.model_.trust.proved)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -176,8 +197,8 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
 
 
 def model_of(source: Any) -> Model:
-    """A Model, or a fitted estimator's."""
-    model = getattr(source, "model_", source)
+    """A Model, or that of a fitted estimator, an ensemble or an assessment."""
+    model = getattr(source, "model_", getattr(source, "model", source))
     if not isinstance(model, Model):
         raise InputError(f"Give a Model or a fitted estimator, not a {type(source).__name__}.")
     return model

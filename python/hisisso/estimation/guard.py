@@ -5,11 +5,14 @@ somewhat widened and stretched to any candidates. A formula without that proof i
 taken only if it is far better on held-out rows.
 """
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 
 from .._engine import core
 from ..model import Model
 from ..model.graph import Expr, Program
+from ..model.trust import Ranges
 from ..tables.columns import Array
 from ..units.scales import absolute, conversion
 from .problem import Problem
@@ -32,6 +35,18 @@ class Guard:
         self._problem, self._relative = problem, relative
         self._limits = limits_of(problem.y, relative)
         self._boxes: dict[Expr, Array] = {}
+        self._seen: dict[Expr, tuple[float, float]] = {}
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The predictions that are allowed on the nearer box."""
+        return float(self._limits[0, 0]), float(self._limits[0, 1])
+
+    def spans(self, leaves: Sequence[Expr]) -> tuple[Ranges, Ranges]:
+        """These columns' training ranges, and their ranges in the nearer box."""
+        self._measure(leaves)
+        near = {leaf.name: tuple(self._boxes[leaf][0].tolist()) for leaf in leaves}
+        return {leaf.name: self._seen[leaf] for leaf in leaves}, near
 
     def proves(self, model: Model) -> bool:
         for program in (Program([expr]) for expr in model.expressions):
@@ -63,13 +78,18 @@ class Guard:
 
     def _boxes_of(self, program: Program) -> Array:
         leaves = {at: expr for expr, at in program.position.items() if expr.op == "column"}.values()
-        if new := [leaf for leaf in leaves if leaf not in self._boxes]:
-            problem, zeros = self._problem, np.array([[_absolute_zero(leaf)] for leaf in new])
-            values, further = problem.evaluate(new) - zeros, problem.on_candidates(new) - zeros
-            boxes = boxes_of(values, further, self._relative) + zeros
-            self._boxes |= zip(new, boxes.swapaxes(0, 1), strict=True)
+        self._measure(leaves)
         known = np.array([self._boxes[leaf] for leaf in leaves])
         return known.reshape(-1, len(WIDENINGS), 2).swapaxes(0, 1)
+
+    def _measure(self, leaves: Collection[Expr]) -> None:
+        if new := [leaf for leaf in leaves if leaf not in self._boxes]:
+            problem, zeros = self._problem, np.array([[_absolute_zero(leaf)] for leaf in new])
+            values, further = problem.evaluate(new), problem.on_candidates(new)
+            boxes = boxes_of(values - zeros, further - zeros, self._relative) + zeros
+            self._boxes |= zip(new, boxes.swapaxes(0, 1), strict=True)
+            ends = zip(values.min(axis=1).tolist(), values.max(axis=1).tolist(), strict=True)
+            self._seen |= zip(new, ends, strict=True)
 
 
 def _absolute_zero(leaf: Expr) -> float:

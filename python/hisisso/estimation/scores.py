@@ -11,6 +11,7 @@ from ..tables.columns import Array
 from .rounding import is_constant
 
 METRICS = ("rmse", "mae", "r2")
+BEYOND_CHANCE = 1.645
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,20 @@ def rms(values: Array, shares: Array) -> float:
 def spread(values: Array, shares: Array) -> float:
     """The standard deviation, which is the RMSE of predicting the mean."""
     return rms(values - shares @ values, shares)
+
+
+def standard_error(values: Array, shares: Array) -> float:
+    """That of the weighted mean."""
+    return math.hypot(*(shares * (values - shares @ values)))
+
+
+def lead(better: Array, worse: Array, shares: Array) -> float:
+    """By how many standard errors one set of losses is lower than another, on the same rows."""
+    gaps = worse - better
+    gain, error = float(shares @ gaps), standard_error(gaps, shares)
+    return gain / error if error > 0 else gain and math.copysign(math.inf, gain)
+
+
+def beats_chance(losses: Array, others: Array, shares: Array) -> bool:
+    """Whether `losses` are lower, by a one-sided paired test."""
+    return lead(losses, others, shares) >= BEYOND_CHANCE

@@ -29,6 +29,8 @@ DEFAULT_OPERATORS = "add sub mul div square sqrt exp log"
 MAX_POPULATION, MAX_DEPTH, MAX_SIZE = 1_000_000, 50, 2047
 # After an exact fit, breeding goes on for this long, to shorten the formula.
 GENERATIONS_AFTER_EXACT = 25
+# Processor time for one formula on one row, on the reference machine.
+_TUNED_SECONDS, _PLAIN_SECONDS, _OVERHEAD_ROWS = 1e-8, 2e-9, 200
 
 
 @dataclass(frozen=True)
@@ -116,9 +118,11 @@ class GeneticRegressor(SymbolicRegressor):
     def choices(self) -> dict[Choice, Model]:
         return {(("operators", operators_in(model)),): model for model in self.models_["model"]}
 
+    def front(self) -> list[Model]:
+        return list(self.models_["model"])
+
     def summary(self) -> pd.DataFrame:
-        marks = ["chosen" if model is self.model_ else "" for model in self.models_["model"]]
-        return self.models_[["rmse", "max_error", "complexity"]].assign(**{"": marks})
+        return self.marked("rmse", "max_error", "complexity", "", "formula")
 
     def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()
@@ -128,6 +132,7 @@ class GeneticRegressor(SymbolicRegressor):
         seed = int(check_random_state(context.seed).randint(2**31))
         # Rounding steers a random search, so a repeated row must be exactly a heavier one.
         problem = problem.merged()
+        context.expect(self._planned_seconds(size, len(problem.y), breeding, threads))
         arena = Arena(problem, breeding, seed)
         evolution = Evolution(
             self._breeder(problem, breeding), arena.judges(), breeding, size, seed, threads
@@ -150,6 +155,12 @@ class GeneticRegressor(SymbolicRegressor):
                     evolution.nodes / evolution.evaluations,
                     time.perf_counter() - started,
                 )
+
+    def _planned_seconds(self, size: int, rows: int, breeding: Breeding, threads: int) -> float:
+        children = size * whole("generations", self.generations, 1) / threads
+        each = _TUNED_SECONDS if breeding.tuned else _PLAIN_SECONDS
+        seconds = children * each * (min(rows, breeding.max_rows or rows) + _OVERHEAD_ROWS)
+        return seconds if self.max_time is None else min(seconds, real("max_time", self.max_time))
 
     def _breeder(self, problem: Problem, breeding: Breeding) -> "core.Breeder":
         operators = operator_codes(DEFAULT_OPERATORS if self.operators is None else self.operators)

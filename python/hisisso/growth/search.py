@@ -32,6 +32,8 @@ NOISY, UNSETTLED = 0.02, 0.25
 # likelier and are small, or else likelier by this many nats a row.
 WIDE_SPAN, SMALL_ERROR, CLEAR_GAIN = 2.5, 0.06, 1.2
 ROBUST_ROUNDS = 4
+# What a pass costs.
+_SECONDS_A_ROW, _OVERHEAD_ROWS = 3e-10, 300
 
 
 @dataclass(frozen=True)
@@ -168,3 +170,9 @@ class Growth:
     def _best(self, grower: "core.Grower") -> "core.Grown":
         sound, bold = (min(grower.front(daring), key=self._length) for daring in (False, True))
         return bold if bold.held_out < FAR_BETTER**2 * sound.held_out else sound
+
+
+def planned_seconds(rows: int, effort: float, folds: int, threads: int) -> float:
+    """Of the folds' searches side by side, and then that of all rows, on the reference machine."""
+    passes = math.ceil(folds / threads) * (ISLANDS_WORK + JOINT_WORK) + ADVISED_WORK
+    return effort * passes * _SECONDS_A_ROW * (min(rows, SEARCHED_ROWS) + _OVERHEAD_ROWS)

@@ -248,7 +248,7 @@ class HierarchicalRegressor(SymbolicRegressor):
         return replace(first, transferred=tuple(transferred), modelled=tuple(modelled))
 
     def choices(self) -> dict[Choice, Model]:
-        if self.model_ is not self.stages_[-1].model_:
+        if self.model_ != self.stages_[-1].model_:
             return {(): self.model_}  # An average, whose depth is validated already.
         return {
             (("stage", number), *choice): model

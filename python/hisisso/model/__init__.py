@@ -1,7 +1,8 @@
 """Formulas as graphs, and the one Model that every search returns."""
 
+from .ensemble import Ensemble, load
 from .graph import Expr
 from .heads import Heads
-from .model import Model, load
+from .model import Model
 
-__all__ = ["Expr", "Heads", "Model", "load"]
+__all__ = ["Ensemble", "Expr", "Heads", "Model", "load"]

@@ -14,6 +14,7 @@ from . import terms
 from .graph import CONVERSION, Expr, walk
 from .heads import Heads
 from .inputs import Inputs, leaves_of, read_inputs
+from .trust import DIGITS, Trust
 
 _LINKS = {"identity": terms.linear, "log": terms.power_law}
 
@@ -29,6 +30,7 @@ class Formula:
     target: str
     unit: Unit | None
     heads: Heads | None
+    trust: Trust | None
 
     def __init__(
         self,
@@ -40,6 +42,7 @@ class Formula:
         target: str = "y",
         unit: Unit | None = None,
         heads: Heads | None = None,
+        trust: Trust | None = None,
     ) -> None:
         if link not in _LINKS:
             raise InputError(f"link must be 'identity' or 'log', not {link!r}.")
@@ -53,7 +56,20 @@ class Formula:
             target=str(target),
             unit=unit,
             heads=heads,
+            trust=trust,
         )
+
+    def with_trust(self, trust: Trust) -> Self:
+        """An equal model that knows these limits."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), trust=trust)
+        vars(twin).pop("formula", None)
+        return twin
+
+    @property
+    def digits(self) -> int:
+        """The significant digits that are printed unless others are asked for."""
+        return self.trust.digits if self.trust else DIGITS
 
     @property
     def dimension(self) -> int:
@@ -163,7 +179,7 @@ class Formula:
         return hash(self._key())
 
     def __reduce__(self) -> tuple[Callable[..., "Formula"], tuple[object, ...]]:
-        settings = {key: getattr(self, key) for key in ("link", "target", "unit", "heads")}
+        settings = {key: getattr(self, key) for key in ("link", "target", "unit", "heads", "trust")}
         return partial(type(self), **settings), (
             self.descriptors,
             self.coefficients,

@@ -1,6 +1,7 @@
 """The Model: a formula with all that users do with it."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._defaults import COVERAGE
+from ..errors import InputError
 from ..units import header_of
 from . import predict, storage
-from .exports import display, text, to_latex, to_python
-from .exports.notation import DIGITS
+from .constants import fitted_constants
+from .exports import display, text, to_latex, to_mathml, to_python
 from .formula import Formula
 from .inputs import read_inputs
 
@@ -36,6 +39,9 @@ class Model(Formula):
         The name of what is predicted, and its unit (None if unknown).
     heads
         What each row of coefficients is for, if there are several tasks, targets or classes.
+    trust
+        What it knows of its limits: the training ranges, its proof, its test error and the
+        calibration of its intervals. A fit sets it, and it is saved with the model.
     """
 
     @cached_property
@@ -57,7 +63,8 @@ class Model(Formula):
         Returns
         -------
         One value or class per row, or one column per target. A row on which the formula is
-        undefined gives NaN, and an UndefinedWarning names it.
+        undefined gives NaN, and an UndefinedWarning names it. An OutsideWarning names a row that
+        lies beyond the ranges of the proof.
         """
         return predict.predict(self, self.inputs(X))
 
@@ -67,6 +74,47 @@ class Model(Formula):
         headers = [header_of(prefix + name, unit) for name, unit in self.targets.items()]
         values = predict.predict(self, inputs).reshape(len(inputs), len(headers))
         return pd.DataFrame(values, inputs.labels, headers)
+
+    def predict_interval(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
+        """`predicted`, `lower` and `upper` under the labels of X.
+
+        The intervals hold the share `coverage`, by default 0.9, of new rows that are like the
+        training rows. That is no promise for those that `why_outside` names.
+        """
+        if not (self.trust and self.trust.calibration) or (self.heads and self.heads.outputs):
+            raise InputError(
+                "This model's test error was never measured, so it has no intervals. Use "
+                "AutoRegressor, or hisisso.assess(estimator, X, y).model."
+            )
+        inputs = self.inputs(X)
+        predicted = predict.predict(self, inputs)
+        coverage = COVERAGE if coverage is None else coverage
+        return self.trust.calibration.intervals(predicted, inputs.labels, coverage)
+
+    def why_outside(self, X: Any) -> pd.Series:
+        """The reason for each row of X that is beyond the training ranges; others are left out."""
+        if self.trust is None:
+            raise InputError("This model does not know its training ranges. Fit it again.")
+        inputs = self.inputs(X)
+        found = self.trust.reasons(inputs, predict.scores(self, inputs)[0][0])
+        return pd.Series(found, inputs.labels, object, "reason")[found != ""]
+
+    @property
+    def constants(self) -> pd.DataFrame:
+        """Each fitted constant's `value`, `standard_error` and `unit`.
+
+        The standard errors take the formula's form as given, though a search has chosen it for
+        fitting these rows. One is infinite if the rows do not determine its constant.
+        """
+        errors = self.trust.standard_errors if self.trust else {}
+        found = fitted_constants(self)
+        units = [str(c.unit) if c.unit and c.unit.is_shown else "" for c in found]
+        columns = {
+            "value": [each.value for each in found],
+            "standard_error": [errors.get(each.value, np.nan) for each in found],
+            "unit": units,
+        }
+        return pd.DataFrame(columns, [each.name or f"c{k}" for k, each in enumerate(found)])
 
     def scores(self, X: Any) -> NDArray[np.float64]:
         """The value of each of `heads.outputs` on each row of X, such as the class scores."""
@@ -96,24 +144,38 @@ class Model(Formula):
         index = inputs.labels[rows]
         return pd.Series(predict.reasons(self, inputs.take(rows)), index=index, name="reason")
 
-    def text(self, digits: int = DIGITS, units: bool = True) -> str:
+    def text(self, digits: int | None = None, units: bool = True) -> str:
         """The equation and its intermediates as plain text, which is what `str()` gives.
 
-        Terms often nearly cancel, so fewer `digits` can change the value; 17 are exact.
+        By default, numbers have the fewest `digits` that leave the training predictions unchanged
+        within a hundredth of the error. Terms often nearly cancel, so fewer can be wrong.
         With `units`, each number is followed by its unit in square brackets.
         """
         return display.plain(self, digits, units)
 
-    def latex(self, digits: int = DIGITS, units: bool = True) -> str:
-        """The equation and its intermediates for math mode (amsmath); parameters as in `text`."""
-        return to_latex.export(self, digits, units)
+    def latex(
+        self,
+        digits: int | None = None,
+        units: bool = True,
+        symbols: Mapping[str, str] | None = None,
+    ) -> str:
+        r"""The equation and its intermediates for math mode (amsmath); parameters as in `text`.
+
+        `symbols` gives your own LaTeX for the target, columns or intermediates, by name:
+        ``{"logk": r"\ln\kappa"}``. A name that the formula does not use is passed over.
+        """
+        return to_latex.export(self, digits, units, symbols)
+
+    def mathml(self, digits: int | None = None, units: bool = True) -> str:
+        """The equation and its intermediates as HTML with MathML; parameters as in `text`."""
+        return to_mathml.export(self, digits, units)
 
     def sympy(self) -> Any:
         """The formula as a sympy expression; with heads, a dict of them by `heads.labels`.
 
-        Symbols are named as the columns are. Intermediates are substituted, unless the result
-        would be too long for sympy: then they stay symbols, which `sympy_definitions` defines,
-        and a warning says so.
+        Symbols are real, and named as the columns are. Intermediates are substituted, unless the
+        result would be too long for sympy: then they stay symbols, which `sympy_definitions`
+        defines, and a warning says so.
         """
         from .exports import to_sympy
 
@@ -131,7 +193,7 @@ class Model(Formula):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to `path` as JSON, atomically. `hisisso.load` reads it back."""
-        storage.save(self, path)
+        storage.save(path, self)
 
     def __str__(self) -> str:
         return self.text()
@@ -144,11 +206,3 @@ class Model(Formula):
 
     def _repr_html_(self) -> str:
         return display.html(self)
-
-
-def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model written by `Model.save`. Nothing in the file is run as code.
-
-    Raises InputError if the file is damaged, too large, or of a newer format.
-    """
-    return storage.load(path, Model)

@@ -22,6 +22,8 @@ def predict(model: Formula, samples: Inputs) -> NDArray[Any]:
     values, undefined = scores(model, samples)
     if undefined.any():
         _warn(model, samples, np.flatnonzero(undefined))
+    if model.trust:
+        model.trust.warn(samples, values[0])
     heads = model.heads
     if heads is None or not heads.outputs:
         return np.asarray(values[0])

@@ -5,17 +5,22 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from matplotlib import pyplot
+
 from .._labels import printable
-from ..errors import InputError, require
+from ..errors import InputError
+from ..model.exports.to_latex import Latex
+from ..model.graph import Expr
 from ..units import Unit
 from ..validation import Validation
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# A longer descriptor would not fit on one line beside an axis.
+_MOST_TYPESET = 15
 
 
 def subplots(width: float, height: float, *shape: int, **options: Any) -> tuple[Any, Any]:
     """A new figure of this size in inches, and its axes."""
-    pyplot = require("matplotlib.pyplot", "plot")
     figure, axes = pyplot.subplots(*shape, figsize=(width, height), layout="constrained", **options)
     return figure, axes
 
@@ -32,11 +37,24 @@ def plain(text: object, width: int = 50) -> str:
 
 def label(name: object, unit: Unit | str | None) -> str:
     """An axis label such as "B0 (eV/Å³)"."""
-    if not unit or (isinstance(unit, Unit) and unit.dimensionless):
-        return plain(name)
+    return plain(f"{name}{_bracketed(unit)}")
+
+
+def typeset(descriptor: Expr, digits: int) -> str:
+    """An axis label with a descriptor as mathematics."""
+    # Matplotlib's mathematics has no escape for these.
+    if re.search(r"[$&\\]", str(descriptor)) or not 0 < descriptor.complexity <= _MOST_TYPESET:
+        return label(descriptor, descriptor.unit)
+    latex = Latex([descriptor], digits=digits).write(descriptor).replace(r"\frac", r"\dfrac")
+    return f"${latex}${plain(_bracketed(descriptor.unit))}"
+
+
+def _bracketed(unit: Unit | str | None) -> str:
+    if not unit or (isinstance(unit, Unit) and not unit.is_shown):
+        return ""
     raised = re.sub(r"\^(-?\d+)(?![\d.])", lambda power: power[1].translate(_RAISED), str(unit))
     shown = re.sub(r"(?<![A-Za-z_])AA(?![A-Za-z_])", "Å", raised)
-    return plain(f"{name} ({shown})")
+    return f" ({shown})"
 
 
 def add_legend(ax: Any, entries: Sequence[tuple[Any, object]], **options: Any) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..assessment import assessment_of
 from ..errors import InputError
 from ..estimation.base import model_of
 from ..validation import Validation
@@ -102,3 +103,38 @@ def _curve(ax: Any, part: pd.DataFrame) -> Any:
         mean.index, errors.min(), errors.max(), color=line.get_color(), alpha=0.15, lw=0
     )
     return line
+
+
+def error_by_size(source: Any, *, ax: Any = None) -> Any:
+    """The front of an automatic search: RMSE against size, with the rivals' test errors.
+
+    Parameters
+    ----------
+    source : fitted AutoRegressor, or its Assessment
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
+    """
+    found = assessment_of(source)
+    if (front := found.front) is None:
+        raise InputError("Only an AutoRegressor has a front of test errors.")
+    ax, sizes, errors = axes_or_new(ax), front["size"], front["test_rmse"]
+    chosen = front[[model is found.model for model in front["model"]]]
+    entries = [
+        (ax.plot(sizes, front["train_rmse"], ".-", color="0.6")[0], "training"),
+        (ax.plot(sizes, errors, ".-", color="C3")[0], "expected on new rows"),
+        (ax.plot(chosen["size"], chosen["test_rmse"], "ko", fillstyle="none", ms=10)[0], "chosen"),
+    ]
+    margins = errors - front["test_se"], errors + front["test_se"]
+    ax.fill_between(sizes, *margins, color="C3", alpha=0.15, lw=0)
+    for style, (name, error) in zip(
+        [":", "-.", "--"], found.scores["test_rmse"][1:].items(), strict=False
+    ):
+        entries.append((ax.axhline(error, color="C0", linestyle=style, linewidth=1), name))
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.set(xlabel="operators", ylabel=label(f"RMSE of {found.model.target}", found.model.unit))
+    ax.set_ylim(0, None)
+    add_legend(ax, entries)
+    return ax.figure

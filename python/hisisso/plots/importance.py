@@ -3,9 +3,10 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.cm import ScalarMappable
 
 from .._parameters import whole
-from ..errors import InputError, require
+from ..errors import InputError
 from .common import plain, subplots
 
 _COLUMNS = ["share", "share_low", "share_high", "rising", "recurrence"]
@@ -34,13 +35,15 @@ def key_parameters(table: pd.DataFrame, *, top: int = 20) -> Any:
     figure, (left, right) = subplots(
         7.6, 2.0 + 0.22 * len(shown), 1, 2, sharey=True, width_ratios=[3, 2]
     )
-    colours = require("matplotlib.cm", "plot").ScalarMappable(cmap="coolwarm")
+    colours = ScalarMappable(cmap="coolwarm")
     colours.set_clim(0, 100)
     fills = colours.to_rgba(shown["rising"].to_numpy())
     left.barh(places, shown["share"], color=fills, edgecolor="0.3", linewidth=0.5)
     left.hlines(places, shown["share_low"], shown["share_high"], color="0.15", linewidth=1)
     left.set_yticks(places, [plain(name, 30) for name in shown.index])
     left.set(xlabel="share of the sensitivity (%)", ylim=(len(shown) - 0.4, -0.6))
+    if len(shown) < len(table):
+        left.set_title(f"the {len(shown)} largest of {len(table)} features", fontsize="small")
     right.barh(places, shown["recurrence"], color="0.6")
     right.set(xlabel="formulas that use it (%)", xlim=(0, 100))
     figure.colorbar(colours, ax=right, label="rows on which the\nprediction rises with it (%)")

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
-from ..errors import InputError, require
+from ..errors import InputError
 from ..estimation.base import model_of
 from ..model import Model
 from ..model.graph import column
 from ..tables.columns import as_columns, as_numbers
-from .common import add_legend, axes_or_new, label, plain
+from .common import add_legend, axes_or_new, label, plain, typeset
 
 Points = NDArray[np.float64]
 
@@ -105,7 +106,7 @@ def _points(model: Model, X: Any, descriptors: Sequence[int]) -> Points:
 
 def _labelled(ax: Any, model: Model, descriptors: Sequence[int], points: Points) -> Any:
     across, up = (model.descriptors[index] for index in descriptors)
-    ax.set(xlabel=label(across, across.unit), ylabel=label(up, up.unit))
+    ax.set(xlabel=typeset(across, model.digits), ylabel=typeset(up, model.digits))
     if lost := int(np.isnan(points).any(axis=1).sum()):
         ax.set_title(f"{lost} undefined row(s) not shown", fontsize="small")
     return ax.figure
@@ -123,12 +124,8 @@ def _contours(ax: Any, model: Model, descriptors: Sequence[int], dots: Any) -> N
 
 def _class(ax: Any, points: Points, colour: str, marker: str) -> Any:
     points = points[np.isfinite(points).all(axis=1)]
-    ax.fill(*_hull(points).T, facecolor=_tint(colour, 0.2), edgecolor=colour)
+    ax.fill(*_hull(points).T, facecolor=to_rgba(colour, 0.2), edgecolor=colour)
     return ax.scatter(*points.T, color=colour, marker=marker, s=18, zorder=3)
-
-
-def _tint(colour: str, alpha: float) -> Any:
-    return require("matplotlib.colors", "plot").to_rgba(colour, alpha)
 
 
 def _hull(points: Points) -> Points:
@@ -151,7 +148,7 @@ def _regions(ax: Any, model: Model, rows: dict[int, int]) -> None:
         region = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
         for rival in set(rows.values()) - {row}:
             region = _clipped(region, planes[row] - planes[rival])
-        tint = _tint(f"C{index}", 0.06)
+        tint = to_rgba(f"C{index}", 0.06)
         ax.fill(*region.T, facecolor=tint, edgecolor="black", linewidth=1, zorder=1)
     ax.set(xlim=(left, right), ylim=(bottom, top))
 

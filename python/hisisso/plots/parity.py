@@ -1,10 +1,14 @@
-"""Predicted against actual values."""
+"""Predicted against actual values, and their differences."""
 
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
+from .._defaults import COVERAGE
+from ..assessment import Assessment, assessment_of
 from ..errors import InputError
 from ..estimation.base import model_of
 from ..tables.columns import Columns
@@ -12,11 +16,13 @@ from ..validation import Validation
 from ..validation.results import scores_of
 from .common import add_legend, axes_or_new, label, plain, subplots, validations
 
-_STYLES = {
+_STYLES: dict[str, dict[str, Any]] = {
     "training": {"color": "0.6", "marker": "o", "s": 12},
     "test": {"color": "C3", "marker": "^", "s": 16},
     "given rows": {"color": "C0", "marker": "o", "s": 12},
 }
+# Beyond this many points, each gets smaller and fainter, so that their density shows.
+_CROWD = 300
 
 
 def parity(
@@ -32,8 +38,9 @@ def parity(
 
     Parameters
     ----------
-    source : Validation, Comparison, dict of Validations, Model or fitted estimator
-        Each estimator, and each part of an `ExtrapolationSplit`, gets a panel.
+    source : Validation, Comparison, dict of Validations, Assessment, Model or fitted estimator
+        Each estimator, and each part of an `ExtrapolationSplit`, gets a panel, all on the same
+        axes. An `AutoRegressor` alone shows its held-out rows.
     X, y : optional
         The rows to predict, for a model or a fitted estimator.
     fold : int or str, optional
@@ -49,6 +56,10 @@ def parity(
     """
     if X is not None or y is not None:
         return _model_parity(source, X, y, log, axes_or_new(ax))
+    if isinstance(source, Assessment) or hasattr(source, "assessment_"):
+        found, ax = assessment_of(source), subplots(4.4, 4.4)[1] if ax is None else ax
+        _draw(ax, {"test": found.predictions}, found.model.target, found.model.unit, log)
+        return _squared([ax])
     named = validations(source)
     first = next(iter(named.values()))
     panels = [(name, shown) for shown in _folds(first, fold) for name in named]
@@ -58,7 +69,35 @@ def parity(
     for (name, shown), panel in zip(panels, axes, strict=True):
         _draw(panel, _parts(named[name], shown), first.target, first.unit, log)
         panel.set_title(plain(name if shown is None else f"{name}: {shown}", 36), fontsize="medium")
-    return axes[0].figure
+    return _squared(axes)
+
+
+def residuals(source: Any, *, ax: Any = None) -> Any:
+    """Held-out errors against the predictions, with the band of the 90% intervals.
+
+    Parameters
+    ----------
+    source : Assessment or fitted AutoRegressor
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
+    """
+    found, ax = assessment_of(source), axes_or_new(ax)
+    rows, model = found.predictions.dropna(), found.model
+    entries = [(_scatter(ax, rows["predicted"], -rows["error"], "test"), "held-out rows")]
+    calibration = model.trust and model.trust.calibration
+    if calibration and len(rows) and math.isfinite(calibration.factor(COVERAGE)):
+        levels = np.linspace(rows["predicted"].min(), rows["predicted"].max(), 200)
+        band = calibration.intervals(levels, None, COVERAGE).sub(levels, axis=0)
+        shade = ax.fill_between(levels, band["lower"], band["upper"], color="0.88", zorder=0)
+        entries.append((shade, f"{COVERAGE:.0%} interval"))
+    ax.axhline(0, color="0.2", linewidth=0.8, zorder=1)
+    ax.set_xlabel(label(f"predicted {model.target}", model.unit))
+    ax.set_ylabel(label("actual less predicted", model.unit))
+    add_legend(ax, entries)
+    return ax.figure
 
 
 def _model_parity(source: Any, X: Any, y: Any, log: bool, ax: Any) -> Any:
@@ -68,7 +107,7 @@ def _model_parity(source: Any, X: Any, y: Any, log: bool, ax: Any) -> Any:
     pair = Columns({"predicted": source.predict(X), "y": y})
     rows = pd.DataFrame({"actual": pair.column("y"), "predicted": pair.cells("predicted")})
     _draw(ax, {"given rows": rows}, model.target, model.unit, log)
-    return ax.figure
+    return _squared([ax])
 
 
 def _folds(result: Validation, fold: Any) -> list[Any]:
@@ -102,16 +141,30 @@ def _draw(ax: Any, parts: dict[str, pd.DataFrame], target: str, unit: Any, log: 
     for name, rows in parts.items():
         scored = scores_of(rows)
         shown = rows[(rows["actual"] > 0) & (rows["predicted"] > 0)] if log else rows.dropna()
-        points = ax.scatter(shown["actual"], shown["predicted"], alpha=0.7, lw=0, **_STYLES[name])
+        points = _scatter(ax, shown["actual"], shown["predicted"], name)
         counts = {"undefined": scored.undefined}
         counts["not positive"] = len(rows) - len(shown) - scored.undefined
         notes = "".join(f", {count} {why}" for why, count in counts.items() if count)
-        entries.append((points, f"{name}: RMSE {scored.rmse_defined:.3g}{notes}"))
+        fit = f"RMSE {scored.rmse_defined:.3g}, R² {(scored.rest or scored).r2:.3f}"
+        entries.append((points, f"{name}: {fit}{notes}"))
     if log:
         ax.set(xscale="log", yscale="log")
-    ends = [*ax.get_xlim(), *ax.get_ylim()]
-    span = (min(ends), max(ends))
-    ax.plot(span, span, color="0.2", linewidth=0.8, zorder=0)
-    ax.set(xlim=span, ylim=span, aspect="equal")
     ax.set(xlabel=label(f"actual {target}", unit), ylabel=label(f"predicted {target}", unit))
     add_legend(ax, entries, loc="upper left")
+
+
+def _scatter(ax: Any, across: Any, up: Any, kind: str) -> Any:
+    style, thinning = dict(_STYLES[kind]), math.sqrt(_CROWD / max(len(up), _CROWD))
+    size, alpha = max(2, style.pop("s") * thinning), max(0.08, 0.7 * thinning**0.6)
+    ax.scatter(across, up, size, alpha=alpha, lw=0, rasterized=thinning < 1, **style)
+    return Line2D([], [], linestyle="", markersize=4, **style)
+
+
+def _squared(axes: list[Any]) -> Any:
+    """The same range on both axes of every panel, and the diagonal."""
+    ends = [end for ax in axes for end in (*ax.get_xlim(), *ax.get_ylim())]
+    span = (min(ends), max(ends))
+    for ax in axes:
+        ax.plot(span, span, color="0.2", linewidth=0.8, zorder=0)
+        ax.set(xlim=span, ylim=span, aspect="equal")
+    return axes[0].figure

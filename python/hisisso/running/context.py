@@ -93,6 +93,11 @@ class Context:
         folder = self.resources.checkpoint
         return None if folder is None else Checkpoint(Path(folder, *self.path), *identity)
 
+    def expect(self, seconds: float) -> None:
+        """This fit is planned to take so long on its threads. A cluster's size is not known."""
+        if self.resources.executor is None and not self.on_worker:
+            self.progress.expect(seconds / self.sharing)
+
     def report(self, share: float, label: str) -> None:
         """Show progress. Ctrl-C reaches only the main thread, so a fit on another ends here."""
         if any(stop.is_set() for stop in self.stops):

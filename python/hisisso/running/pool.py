@@ -50,6 +50,7 @@ class Outcome:
             return None
         choices = tuple(tuple((key, value) for key, value in c) for c in entry.pop("choices"))
         model = load(checkpoint.folder / f"{name}.json") if entry.pop("has_model") else None
+        assert model is None or isinstance(model, Model)
         return cls(choices, entry.pop("test"), entry.pop("train"), model, entry)
 
 

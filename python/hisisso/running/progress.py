@@ -7,10 +7,14 @@ from typing import Self
 
 from tqdm import tqdm
 
+from ..errors import notify
+
 _BAR = "{desc} {percentage:3.0f}% |{bar:24}| {elapsed} spent, {remaining} left"
 _LINE = "{desc} {percentage:3.0f}%, {elapsed} spent, {remaining} left"
 # A log gets its first line after this long, and later ones after a tenth of the time spent.
 LOG_SECONDS = 30.0
+# A run that is planned to take longer than this says so at its start.
+LONG_SECONDS = 30.0
 
 
 class Progress:
@@ -23,12 +27,24 @@ class Progress:
         self._done = self._allotted = 0.0
         self.caption = ""  # If set, it stands for the labels of all parts within.
         self._display: _Bar | _Log | None = None
+        self._announced = False
 
     def part(self, label: str, of: float) -> Self:
         """The next of `of` equal parts that are left. Its `label` opens those within it."""
         weight = (1 - self._allotted) / of
         self._allotted += weight
         return type(self)(self, weight, f"{self._label}{label}, " if label else self._label)
+
+    def expect(self, seconds: float) -> None:
+        """This part is planned to take so long. Say so once, if that makes the whole run long."""
+        part = self
+        while part._parent:
+            # A part beyond those that were planned for has no weight.
+            seconds, part = seconds / (part._weight or 1), part._parent
+        if seconds > LONG_SECONDS and not part._announced:
+            part._announced = True
+            hint = " verbose=True shows its progress." if part._display is None else ""
+            notify(f"This search is planned to take about {duration(seconds)}.{hint}")
 
     def reveal(self) -> None:
         with self._lock:
@@ -73,3 +89,10 @@ class _Log:
         self._due = spent + max(LOG_SECONDS, spent / 10)
         line = tqdm.format_meter(share, 1.0, spent, prefix=label, bar_format=_LINE)
         print(line, file=sys.stderr, flush=True)
+
+
+def duration(seconds: float) -> str:
+    for length, name in ((31_557_600, "years"), (86_400, "days"), (3600, "hours"), (60, "minutes")):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.3g} {name}"
+    return f"{seconds:.3g} seconds"

@@ -126,6 +126,13 @@ class Columns:
         lines = None if self.lines is None else self.lines[rows]
         return type(self)(self.frame.iloc[rows], None, lines)
 
+    def numbered(self) -> Self:
+        """The same table with its rows labelled by their positions."""
+        twin = copy.copy(self)
+        twin.index = pd.RangeIndex(len(self))
+        twin.frame = self.frame.set_axis(twin.index)
+        return twin
+
     def weighted(self, weights: Array | None) -> Self:
         """The same table with these `weights`."""
         twin = copy.copy(self)

@@ -1,23 +1,26 @@
 """Least-squares values for the constants of a formula."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
+from ..estimation.examiner import inverse_spreads
 from ..estimation.problem import Problem
 from ..model.graph import Expr, Program, walk
 from ..tables.columns import Array
 
 _TOLERANCE = 1e-14
 _STEPS_PER_CONSTANT = 200
+# Further starts are drawn and ranked on a sample of the rows.
+_DRAWN, _PROMISING, _SAMPLED_ROWS = 200, 4, 1000
 
 
 @dataclass(frozen=True)
 class Constants:
-    """The constants found, their scaled squared error, and whether the search came to rest."""
+    """The constants found, their scaled squared error, and whether they settled."""
 
     values: Array
     cost: float
@@ -27,23 +30,43 @@ class Constants:
 def fit_constants(formula: Expr, constants: Sequence[Expr], problem: Problem) -> Constants:
     """Fit `constants`, starting from their values, at which `formula` must be defined.
 
-    The best of up to three searches wins. One moves all constants from the start. The others, by
+    The best of several searches wins. One moves all constants from the start. The others, by
     variable projection, solve for those that enter linearly, so their starting values and
-    magnitudes do not matter. They begin at the start and at its negative, because an exponent of
-    the wrong sign can run off to a false minimum.
+    magnitudes do not matter. They begin at the start, at its negative, because an exponent of the
+    wrong sign can run off to a false minimum, and at the columns' own scales.
     """
     errors = _Errors(formula, constants, problem)
     start = np.array([leaf.value for leaf in constants])
     linear = _jointly_linear(formula, constants)
     if linear.all():
         return Constants(_solve_linear(errors, start, linear), 0.0)
+    some = problem.take(np.arange(0, len(problem.y), 1 + len(problem.y) // _SAMPLED_ROWS))
+    sample = _Errors(formula, constants, some)
+    guesses = [start, -start, *_promising(sample, start, linear)]
     best = _descend(errors.residuals, errors.jacobian, start)
-    for guess in (start, -start) if linear.any() else ():
-        fit = _descend(errors.residuals, errors.jacobian, _project(errors, guess, linear))
+    for found in sorted((_project(sample, guess, linear) for guess in guesses), key=sample.cost)[
+        :2
+    ]:
+        fit = _descend(errors.residuals, errors.jacobian, found)
         # On a tie, as with constants that only matter together, stay near the user's start.
         if fit.cost < best.cost * (1 - 1e-9) - _TOLERANCE**2:
             best = fit
-    return best
+    # Constants that have run off to a limit of the formula move it in fewer ways than they can.
+    ways = max(sample.rank(_solve_linear(sample, guess, linear)) for guess in guesses)
+    return replace(best, converged=best.converged and errors.rank(best.values) >= ways)
+
+
+def _promising(errors: "_Errors", start: Array, linear: NDArray[np.bool_]) -> list[Array]:
+    """The best few starts, among those that give each constant a column's size or its inverse."""
+    sizes = [f(np.abs(x)) for x in errors.columns.values() for f in (np.nanmedian, np.nanstd)]
+    scales = [size**power for size in (2.0, *sizes) if size > 0 for power in (1, -1)]
+    random = np.random.default_rng(0)
+    drawn = random.choice([*scales, *scales, *np.negative(scales)], (_DRAWN, len(start)))
+    guesses = np.unique(
+        np.where(linear | (random.random(drawn.shape) < 0.25), start, drawn), axis=0
+    )
+    costs = [errors.cost(_solve_linear(errors, guess, linear)) for guess in guesses]
+    return list(guesses[np.argsort(costs, kind="stable")[:_PROMISING]])
 
 
 class _Errors:
@@ -59,6 +82,13 @@ class _Errors:
         self.program.values[self.positions] = values
         predicted: Array = self.program.evaluate(self.columns, len(self.y))[0]
         return (predicted - self.y) * self.scale
+
+    def cost(self, values: Array) -> float:
+        with np.errstate(all="ignore"):
+            return float(np.nan_to_num(np.sum(self.residuals(values) ** 2), nan=np.inf))
+
+    def rank(self, values: Array) -> int:
+        return inverse_spreads(self.jacobian(values).T)[1]
 
     def jacobian(self, values: Array) -> Array:
         self.program.values[self.positions] = values

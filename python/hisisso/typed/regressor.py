@@ -51,7 +51,7 @@ class FormulaRegressor(SymbolicRegressor):
     model_ : Model
         The formula with the fitted numbers in place.
     constants_ : dict
-        The fitted value of each constant.
+        The fitted value of each constant. `model_.constants` adds their standard errors.
     models_ : DataFrame
         One row, with the model and its training errors.
     stats_ : FormulaStats
@@ -87,7 +87,10 @@ class FormulaRegressor(SymbolicRegressor):
         _check_defined(formula, problem)
         fit = fit_constants(formula, list(starts.values()), problem)
         if not fit.converged:
-            notify("The fit of the constants did not converge. Try other starting values.")
+            notify(
+                "The fit of the constants did not converge: the rows do not settle them. Try other "
+                "starting values, or a formula with fewer constants."
+            )
         self.constants_ = dict(zip(starts, fit.values.tolist(), strict=True))
         fitted = {starts[name]: constant(x, name=name) for name, x in self.constants_.items()}
         result = substitute([formula], fitted)
@@ -103,7 +106,7 @@ class FormulaRegressor(SymbolicRegressor):
 
 @dataclass(frozen=True)
 class FormulaStats:
-    """Whether the search for the constants came to rest within its budget of steps."""
+    """Whether the search for the constants came to rest, at values that the rows determine."""
 
     converged: bool
 

@@ -14,6 +14,7 @@ from ..errors import InputError
 from . import grammar
 
 MAX_LENGTH = 1000
+_OWN = "unit_of_"
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,11 +51,16 @@ class Unit:
     def of_its_own(name: str) -> Unit:
         """A new base unit for the quantity called `name`, which may be any text."""
         word = re.sub(r"\W", "_", unicodedata.normalize("NFKC", name))[:40]
-        return Unit(((f"unit_of_{word}", Fraction(1)),))
+        return Unit(((_OWN + word, Fraction(1)),))
 
     @property
     def dimensionless(self) -> bool:
         return not self.exponents
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether it tells a reader anything, which one that stands in for none does not."""
+        return bool(self.exponents) and not any(s.startswith(_OWN) for s, _ in self.exponents)
 
     def is_spelled(self, text: str) -> bool:
         """Whether `text` is a way to write this unit. Malformed text is none."""

@@ -1,10 +1,8 @@
 """`nested_cv` and `compare`, which are one procedure for one estimator and for several."""
 
 import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -13,7 +11,7 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
 from .._defaults import FOLDS
-from ..errors import HisissoWarning, InputError, UndefinedWarning, notify
+from ..errors import InputError, UndefinedWarning, each_notice_once, notify
 from ..estimation.arguments import as_table, read_weights, target_table, without_target
 from ..estimation.folds import splits
 from ..estimation.problem import Problem
@@ -144,7 +142,7 @@ def compare(
     Comparison
     """
     resources = Resources(checkpoint=checkpoint, executor=executor)
-    with _each_warning_once(), Context() as context:
+    with each_notice_once(), Context() as context:
         context = context.narrowed(n_jobs, resources, verbose, random_state)
         table, target = _without_target(as_table(X), y)
         weights = read_weights(sample_weight, table)
@@ -215,17 +213,6 @@ def _on_samples(cv: Any, problem: Problem) -> Any:
     return [
         [np.flatnonzero(np.isin(problem.rows, positions[part])) for part in pair] for pair in listed
     ]
-
-
-@contextmanager
-def _each_warning_once() -> Iterator[None]:
-    """Every fold would repeat a notice about the table. Undefined rows are reported at the end."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", HisissoWarning)
-        yield
-    for category, text in dict.fromkeys((each.category, str(each.message)) for each in caught):
-        if not issubclass(category, UndefinedWarning):
-            notify(text, category)
 
 
 def _warn_of_undefined(result: Comparison) -> None:

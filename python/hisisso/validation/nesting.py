@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..estimation.folds import Split
+from ..estimation.held_out import HeldOut
 from ..running.pool import Outcome
 from ..tables.columns import Rows
 from .entrants import Variant
@@ -68,9 +69,9 @@ class Entrant:
 
     def result(self, selections: Mapping[Fold, Selection], outcomes: Outcomes) -> Validation:
         """The tables of a finished validation."""
-        train, test, folds, options = [], [], [], []
+        train, test, folds, options, finals = [], [], [], [], []
         for fold, (tried, chosen) in selections.items():
-            outcome = outcomes[self.final_fit(fold, chosen).name]
+            finals.append(outcome := outcomes[self.final_fit(fold, chosen).name])
             train.append(self._rows(fold, fold.split[0], outcome.train))
             test.append(self._rows(fold, fold.split[1], outcome.test[0]))
             folds.append(self._record(chosen, outcome, train[-1], test[-1]))
@@ -81,7 +82,15 @@ class Entrant:
         labels = pd.Index([fold.label for fold in selections], name="fold")
         predictions = pd.concat(test).sort_values("row", kind="stable")
         tables = pd.concat(train), pd.DataFrame(folds, labels), pd.DataFrame(options)
-        return Validation(self.name, self.header, predictions, *tables)
+        held_out = HeldOut(
+            self.variants[0].problem,
+            [fold.split for fold in selections],
+            np.concatenate([each.test[0] for each in finals]),
+            scores_of(tables[0]).rmse,
+            models=[each.model for each in finals if each.model],
+        )
+        choices = tuple(each.choices[0] for each in finals)
+        return Validation(self.name, self.header, predictions, *tables, held_out, choices)
 
     def _trial(self, fold: Fold, variant: Variant, split: Split, inner: str = "") -> Trial:
         name = f"estimator-{self.number}-fold-{fold.number}{inner}"

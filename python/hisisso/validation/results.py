@@ -11,8 +11,10 @@ import pandas as pd
 
 from .._labels import printable
 from ..errors import InputError, suggest
+from ..estimation.held_out import HeldOut
 from ..estimation.scores import METRICS, Scores, score
 from ..model import Model
+from ..running.pool import Choice
 from ..units import Unit, split_header
 
 _NUMBER = "{:.4g}".format
@@ -45,6 +47,8 @@ class Validation:
         and for a symbolic estimator its `formula`, `size` and `model`.
     selection : DataFrame
         The validation scores of all that the inner folds tried, and which was `chosen`.
+    held_out, choices
+        The same predictions and choices, in the form that `hisisso.assess` takes.
     """
 
     name: str
@@ -53,6 +57,8 @@ class Validation:
     training: pd.DataFrame
     folds: pd.DataFrame
     selection: pd.DataFrame
+    held_out: HeldOut
+    choices: tuple[Choice, ...]
 
     @property
     def models(self) -> tuple[Model, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import clone
 
+from ..estimation.examiner import Examiner
 from ..estimation.problem import Problem
 from ..estimation.rounding import TIE
 from ..estimation.scores import Scores
@@ -38,6 +39,8 @@ class Trial(Task):
         model = models[
             choice := nearest(own if self.choice is None else self.choice, tuple(models))
         ]
+        if model.trust is None:
+            model = Examiner(self.problem.take(counted), learner.is_relative()).examined(model)
         return Outcome((choice,), test.predictions(model)[None], train.predictions(model), model)
 
 

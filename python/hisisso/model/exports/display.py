@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ..formula import Formula
 from .equations import Equation, sheet
-from .notation import DIGITS
 from .text import Text
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ _WIDTH = 80
 Span = tuple[str, str]  # Text and its style: "bold", "dim" or none.
 
 
-def plain(model: Formula, digits: int, units: bool) -> str:
+def plain(model: Formula, digits: int | None, units: bool) -> str:
     return "".join(words for words, _ in _spans(model, digits, units))
 
 
@@ -28,18 +27,18 @@ def styled(model: Formula) -> rich.text.Text:
     """The display as rich text, assembled from spans so that no name is read as markup."""
     import rich.text
 
-    return rich.text.Text.assemble(*_spans(model, DIGITS, units=True))
+    return rich.text.Text.assemble(*_spans(model, None, units=True))
 
 
 def html(model: Formula) -> str:
     """The display as HTML. MathJax leaves <pre> alone, so a $ in a name stays a $."""
     tags = {"": "{}", "bold": "<b>{}</b>", "dim": '<span style="opacity:0.65">{}</span>'}
-    spans = _spans(model, DIGITS, units=True)
+    spans = _spans(model, None, units=True)
     body = "".join(tags[style].format(escape(words)) for words, style in spans if words)
     return f'<pre class="hisisso-model" style="line-height:1.5">{body}</pre>'
 
 
-def _spans(model: Formula, digits: int, units: bool) -> list[Span]:
+def _spans(model: Formula, digits: int | None, units: bool) -> list[Span]:
     equations = sheet(model, Text, digits, units)
     spans = [(equations.note, "dim"), ("\n", "")] if equations.note else []
     for equation in equations.results:

@@ -1,5 +1,6 @@
 """A model as the list of equations that every display shows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..formula import Formula
@@ -25,10 +26,17 @@ class Sheet:
     definitions: list[Equation]
 
 
-def sheet(model: Formula, notation: type[Text], digits: int, units: bool) -> Sheet:
-    """The equations of `model` in a notation."""
+def sheet(
+    model: Formula,
+    notation: type[Text],
+    digits: int | None,
+    units: bool,
+    symbols: Mapping[str, str] | None = None,
+) -> Sheet:
+    """The equations of `model` in a notation, by default with its own number of digits."""
     exprs = shown_expressions(model)
-    writer = notation(exprs, reserved_names(model), digits, units)
+    digits = model.digits if digits is None else digits
+    writer = notation(exprs, reserved_names(model), digits, units, symbols)
     results = []
     for row, expr in enumerate(exprs):
         head = model.head(row)

@@ -6,9 +6,6 @@ from typing import ClassVar
 
 from ..graph import Expr, walk
 
-# Nearly collinear terms cancel to about seven digits, and these leave five more.
-DIGITS = 12
-
 SUM, PRODUCT, POWER, ATOM = range(4)
 Piece = tuple[str, int]  # Text, and how tightly it binds.
 Rule = tuple[str, int, tuple[int, ...]]  # A template, its binding, and what each operand needs.

@@ -1,7 +1,7 @@
 """Formulas as plain text, in the syntax that the parser reads."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import ClassVar
 
@@ -9,8 +9,9 @@ from ..._labels import printable
 from ...errors import InputError
 from ...units import Unit
 from ..formula import Formula
-from ..graph import Expr, constant
-from .notation import ATOM, DIGITS, POWER, PRODUCT, SUM, Notation, Piece, Rule, function
+from ..graph import CONVERSION, Expr, constant
+from ..trust import DIGITS
+from .notation import ATOM, POWER, PRODUCT, SUM, Notation, Piece, Rule, function
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 
@@ -18,6 +19,11 @@ PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 def quoted(name: str) -> str:
     """A name as formulas spell it: in backticks, unless it is one plain word."""
     return name if PLAIN_NAME.fullmatch(name) else f"`{printable(name).replace('`', '``')}`"
+
+
+def rounded(number: Expr, digits: int) -> float:
+    """A constant as it is printed. A conversion of units keeps enough digits to be recognised."""
+    return float(f"{number.value:.{max(digits, 6) if number.name == CONVERSION else digits}g}")
 
 
 class Text(Notation):
@@ -49,11 +55,12 @@ class Text(Notation):
         taken: Iterable[str] = (),
         digits: int = DIGITS,
         units: bool = False,
+        symbols: Mapping[str, str] | None = None,
     ) -> None:
         if digits != DIGITS and not (isinstance(digits, Integral) and 1 <= digits <= 17):
             raise InputError(f"digits must be a whole number from 1 to 17, not {digits!r}.")
         super().__init__(roots, taken)
-        self.digits, self.units = digits, units
+        self.digits, self.units, self.symbols = digits, units, symbols or {}
 
     def symbol(self, expr: Expr, name: str) -> str:
         return self.name(name)
@@ -66,11 +73,14 @@ class Text(Notation):
 
     def unit(self, unit: Unit | None) -> str:
         """What follows a number or a name to give its unit; empty if none is shown."""
-        return f" [{unit}]" if self.units and unit and not unit.dimensionless else ""
+        return f" [{unit}]" if self.units and unit and unit.is_shown else ""
 
     def number(self, expr: Expr) -> Piece:
         unit = self.unit(expr.unit)
-        return f"{expr.value:.{self.digits}g}{unit}", PRODUCT if unit else ATOM
+        return self.numeral(expr) + unit, PRODUCT if unit else ATOM
+
+    def numeral(self, expr: Expr) -> str:
+        return f"{rounded(expr, self.digits):.{max(self.digits, 6)}g}"
 
     def combine(self, expr: Expr, operands: list[str]) -> str:
         if expr.op == "mul":
@@ -106,7 +116,7 @@ def formula(model: Formula) -> str:
     """A model's right-hand side on one line; with heads, each after its label."""
     labels = [f"{printable(label)}: " for label in model.heads.labels] if model.heads else [""]
     exprs = shown_expressions(model)
-    writer = Text(exprs, reserved_names(model))
+    writer = Text(exprs, reserved_names(model), model.digits)
     return _one_line(writer, zip(labels, exprs, strict=True))
 
 

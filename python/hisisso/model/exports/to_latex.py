@@ -1,6 +1,7 @@
 """A model as LaTeX."""
 
 import re
+from collections.abc import Mapping
 from typing import ClassVar
 
 from ..._labels import latex_label
@@ -37,6 +38,8 @@ class Latex(Text):
     }
 
     def name(self, name: str) -> str:
+        if name in self.symbols:
+            return f"{{{self.symbols[name]}}}"
         stem, _, subscript = name.partition("_")
         if not PLAIN_NAME.fullmatch(name.rstrip("'.")):
             return rf"\langle{latex_label(name)}\rangle"  # Else a-b would read as a difference.
@@ -59,8 +62,10 @@ class Latex(Text):
         return Notation.combine(self, expr, operands)
 
 
-def export(model: Formula, digits: int, units: bool) -> str:
-    equations = sheet(model, Latex, digits, units)
+def export(
+    model: Formula, digits: int | None, units: bool, symbols: Mapping[str, str] | None
+) -> str:
+    equations = sheet(model, Latex, digits, units, symbols)
     lines = [f"& {equations.note}"] if equations.note else []
     lines += [line for equation in equations.results for line in _lines(equation)]
     if equations.definitions:

@@ -18,7 +18,7 @@ MAX_TREE_DEPTH = 100
 
 
 def _abs(x: Any) -> Any:
-    # Evaluated, Abs would split a symbol into its real and imaginary parts.
+    # Evaluated, Abs would split a root or a logarithm into its real and imaginary parts.
     return sympy.Abs(x, evaluate=x.is_number)
 
 
@@ -66,7 +66,7 @@ def _build(model: Formula, names: Mapping[Expr, str]) -> tuple[dict[Expr, Any], 
     defined = {}
     for expr in walk(model.expressions):
         form = _BUILD[expr.op](*(built[arg] for arg in expr.args)) if expr.args else _leaf(expr)
-        built[expr] = sympy.Symbol(names[expr]) if expr in names else form
+        built[expr] = sympy.Symbol(names[expr], real=True) if expr in names else form
         if expr in names:
             defined[built[expr]] = form
     return built, defined
@@ -74,7 +74,7 @@ def _build(model: Formula, names: Mapping[Expr, str]) -> tuple[dict[Expr, Any], 
 
 def _leaf(expr: Expr) -> Any:
     if expr.op == "column":
-        return sympy.Symbol(expr.name)
+        return sympy.Symbol(expr.name, real=True)
     if expr.value.is_integer() and abs(expr.value) <= 100:
         return sympy.Integer(int(expr.value))
     return sympy.Float(expr.value, 17)

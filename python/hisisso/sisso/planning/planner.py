@@ -8,6 +8,7 @@ from ..._engine import core
 from ...errors import InputError
 from ...estimation.problem import Problem
 from ...running.context import Context
+from ...running.progress import duration
 from ..settings import Settings
 from ..space import SpaceSpec
 from .costs import Costs, directions_for, slowness
@@ -71,7 +72,7 @@ class Plan:
             f"expressions  {over}{self.expressions:.3g}{stored}",
             f"subsets      {self.subsets:.3g}",
             f"memory       {over}{_size(self.memory)}, of a budget of {_size(self.budget)}",
-            f"time         {over}{_duration(self.seconds)} on {self.threads} thread(s)",
+            f"time         {over}{duration(self.seconds)} on {self.threads} thread(s)",
         ]
         return "\n".join(lines + ([f"refused      {self.refusal}"] if self.refusal else []))
 
@@ -81,7 +82,7 @@ class Planner:
 
     def __init__(self, problem: Problem, settings: Settings, context: Context) -> None:
         self.settings, self.threads = settings, context.threads
-        self._resources = context.resources
+        self._context, self._resources = context, context.resources
         self.spec = SpaceSpec.of(problem, settings)
         self.budget = context.memory
         self._surveyed_cache = int(min(self.budget / 8, MAX_CACHE_BYTES / 4))
@@ -119,8 +120,10 @@ class Planner:
 
     def space(self) -> "core.Space":
         """The whole space, unless the search must be refused."""
-        if refusal := self.plan(timed=False).refusal:
-            raise InputError(refusal)
+        plan = self.plan(timed=False)
+        if plan.refusal:
+            raise InputError(plan.refusal)
+        self._context.expect(plan.seconds)
         return self._whole or self.spec.build(self.cache_bytes, self.threads)
 
     def _survey(self, problem: Problem) -> Costs:
@@ -186,7 +189,7 @@ class Planner:
             return None
         searching = sum(dimension.searching for dimension in self.dimensions)
         return (
-            f"This search would take about {_duration(seconds)}, and the limit is "
+            f"This search would take about {duration(seconds)}, and the limit is "
             f"{resources.max_hours:g} hours. {self._advice(searching < self.work / 2)}, or lift "
             "the limit with resources=Resources(max_hours=...) or --max-hours."
         )
@@ -202,10 +205,3 @@ def _size(count: float) -> str:
         if count >= length:
             return f"{count / length:.3g} {name}"
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"
-
-
-def _duration(seconds: float) -> str:
-    for length, name in ((31_557_600, "years"), (86_400, "days"), (3600, "hours"), (60, "minutes")):
-        if seconds >= 2 * length:
-            return f"{seconds / length:.3g} {name}"
-    return f"{seconds:.3g} seconds"

@@ -1,0 +1,122 @@
+"""The report's content. The template escapes all of it, but for MathML that we wrote ourselves."""
+
+import base64
+import io
+import os
+import platform
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from matplotlib import pyplot
+
+from .. import __version__, plots
+from .._files import write_atomically
+from .._labels import printable
+from ..assessment import Assessment, assessment_of
+from ..importance import key_parameters
+from ..model.exports import to_mathml
+from ..reading import Roles
+
+_WORST_ROWS, _MOST_EQUATIONS = 10, 40
+# A fold has a term if one of its own correlates with it this well.
+_SAME_TERM = 0.98
+_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn")
+
+
+def report(
+    source: Any,
+    path: str | os.PathLike[str],
+    *,
+    command: str | None = None,
+    notes: Sequence[str] = (),
+    roles: Roles | None = None,
+) -> None:
+    """Write one HTML page about a fit, which needs no network and no other file.
+
+    Parameters
+    ----------
+    source : fitted AutoRegressor, or the result of `hisisso.assess` for any other search
+    path
+        It is replaced only once the page is complete.
+    command : str, optional
+        What reproduces the fit. By default, the estimator with its settings.
+    notes : sequence of str
+        Sentences to add about the table.
+    roles
+        The command's account of the columns. By default, the estimator's.
+    """
+    found = assessment_of(source)
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"plain": printable, "number": _number}
+    versions = {"hisisso": __version__, "Python": platform.python_version()}
+    page = pages.get_template("page.html").render(
+        found=found,
+        model=found.model,
+        is_long=found.model.mathml().count('class="equation"') > _MOST_EQUATIONS,
+        figures=_figures(found),
+        terms=_recurring_terms(found),
+        worst=_worst_rows(found),
+        roles=roles or Roles.of_problem(found.held_out.problem),
+        notes=notes,
+        command=command or f"hisisso.assess({found.method}, X, y)",
+        versions=versions | {name: version(name) for name in _LIBRARIES},
+    )
+    write_atomically(path, page.encode())
+
+
+def _number(value: float, digits: int = 4) -> str:
+    return "undefined" if np.isnan(value) else f"{value:.{digits}g}"
+
+
+def _figures(found: Assessment) -> dict[str, str]:
+    problem, relative = found.held_out.problem, bool(found.held_out.knee)
+    is_positive = bool(problem.y.min() > 0)
+    draw: dict[str, Callable[[], Any]] = {
+        "parity": partial(plots.parity, found, log=relative and is_positive),
+        "residuals": partial(plots.residuals, found),
+    }
+    if found.front is not None:
+        draw["front"] = partial(plots.error_by_size, found)
+    if found.model.columns and found.model.dimension:
+        models = [found.model, *found.held_out.models]
+        shares = key_parameters(models, problem.table.take(problem.rows))
+        draw["parameters"] = partial(plots.key_parameters, shares)
+    with pyplot.ioff():
+        return {name: _embedded(figure()) for name, figure in draw.items()}
+
+
+def _embedded(figure: Any) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=160)
+    pyplot.close(figure)
+    return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+
+
+def _recurring_terms(found: Assessment) -> list[tuple[str, int]]:
+    """Each of the formula's terms as MathML, and the number of folds that found it too."""
+    problem, model = found.held_out.problem, found.model
+    own, counts = problem.evaluate(model.descriptors), np.zeros(model.dimension, int)
+    for fold in found.held_out.models:
+        values = pd.DataFrame(np.vstack([own, problem.evaluate(fold.descriptors)]).T)
+        alike = values.corr().abs().to_numpy()[: len(own), len(own) :] > _SAME_TERM
+        counts += alike.any(axis=1)
+    written = (to_mathml.expression(each, model.digits) for each in model.descriptors)
+    return list(zip(written, counts.tolist(), strict=True))
+
+
+def _worst_rows(found: Assessment) -> list[tuple[str, float, float]]:
+    held_out = found.held_out
+    tested, misses = held_out.tested, np.abs(held_out.misses(held_out.predicted))
+    order = np.argsort(-np.nan_to_num(misses, nan=np.inf), kind="stable")[:_WORST_ROWS]
+    return [(tested.table.place(tested.rows[k]), tested.y[k], held_out.predicted[k]) for k in order]

@@ -44,9 +44,11 @@ void bind_expressions(py::module_& module) {
       .def_property_readonly("domain", [](O o) { return kDomains[int(o.domain)]; });
   module.def("operators", [] { return kOperators; });
   py::class_<Claim>(module, "Claim")
-      .def(py::init([](const Array<double>& ranges, double low, double high) {
-        return Claim{ranges_of(ranges), {low, high}};
-      }));
+      .def(py::init(
+               [](const Array<double>& ranges, double low, double high, std::vector<int> trends) {
+                 return Claim{ranges_of(ranges), {low, high}, std::move(trends)};
+               }),
+           "ranges"_a, "low"_a, "high"_a, "trends"_a = std::vector<int>());
   module.def("proves", [](const Array<int>& ops, const Array<int>& left, const Array<int>& right,
                           const Array<double>& values, const Claim& claim, int boxes) {
     const std::vector<Step> steps = steps_of(ops, left, right, values);

@@ -13,11 +13,12 @@ OperatorSet set_of(const std::vector<Index>& codes) {
 Grower make_grower(const Array<double>& values, const Array<double>& y,
                    const Array<double>& weights, Link link, double knee, const Array<Index>& units,
                    const std::vector<Index>& operators, const std::vector<Index>& in_reserve,
-                   const std::vector<Claim>& claims, int max_size, std::uint64_t seed) {
+                   const std::vector<Claim>& claims, int max_size, std::uint64_t seed,
+                   const Demands& demands) {
   std::vector<UnitTag> tags;
   for (const Unit& unit : units_of(units)) tags.push_back(tag_of(unit));
   return {Table(matrix_of(values), span_of(y), span_of(weights), link, knee),
-          {tags, set_of(operators), set_of(in_reserve), claims, max_size, seed}};
+          {tags, set_of(operators), set_of(in_reserve), claims, max_size, seed, demands}};
 }
 
 void check_columns(const Term& term, Index columns) {
@@ -74,13 +75,15 @@ void bind_growth(py::module_& module) {
       .value("identity", Link::Identity)
       .value("relative", Link::Relative)
       .value("magnitude", Link::Magnitude);
+  py::class_<Demands>(module, "Demands")
+      .def(py::init<std::optional<Claim>, std::vector<std::uint64_t>, std::uint64_t, int>());
   py::class_<Grower>(module, "Grower")
       .def(py::init(&make_grower), "values"_a, "y"_a, "weights"_a, "link"_a, "knee"_a, "units"_a,
-           "operators"_a, "in_reserve"_a, "claims"_a, "max_size"_a, "seed"_a)
+           "operators"_a, "in_reserve"_a, "claims"_a, "max_size"_a, "seed"_a, "demands"_a)
       .def("adopt",
-           [](Grower& self, const Term& term) {
+           [](Grower& self, const Term& term, bool favoured) {
              check_columns(term, self.columns());
-             released(1, [&](const Team&) { self.adopt(term); });
+             released(1, [&](const Team&) { favoured ? self.favour(term) : self.adopt(term); });
            })
       .def("polished",
            [](const Grower& self, const Term& term, bool round) {

@@ -41,6 +41,50 @@ Bounds power(Bounds a, Bounds b) {
   return at_corners(Op::Pow, whole && std::fmod(b.low, 2) == 0 ? magnitude(a) : a, b);
 }
 
+Bounds point(double x) { return {x, x}; }
+Bounds product(Bounds a, Bounds b) { return bounds_of(Op::Mul, a, b); }
+Bounds of(Op op, Bounds a) { return bounds_of(op, a, a); }
+Bounds signs(Bounds a) { return {a.low < 0 ? -1.0 : 1.0, a.high > 0 || a.low == 0 ? 1.0 : -1.0}; }
+
+// A root's slope at zero is infinite, but only its sign counts.
+Bounds off_zero(Bounds a) { return {std::max(a.low, 1e-100), std::max(a.high, 1e-100)}; }
+
+// All that the derivative of v = op(a, b) can be, by the first operand or by the `second`.
+Bounds slope_of(Op op, Bounds a, Bounds b, Bounds v, bool second) {
+  const Bounds one = point(1), squared = of(Op::Square, v);
+  // clang-format off
+  switch (op) {
+    case Op::Add: return one;
+    case Op::Sub: return point(second ? -1 : 1);
+    case Op::Neg: return point(-1);
+    case Op::Mul: return second ? a : b;
+    case Op::Div: return bounds_of(Op::Div, second ? of(Op::Neg, v) : one, b);
+    case Op::Abs: return signs(a);
+    case Op::AbsDiff: return signs(second ? bounds_of(Op::Sub, b, a) : bounds_of(Op::Sub, a, b));
+    case Op::Inv: return of(Op::Neg, squared);
+    case Op::Square: return product(point(2), a);
+    case Op::Cube: return product(point(3), of(Op::Square, a));
+    case Op::Sixth: return product(point(6), power(a, point(5)));
+    case Op::Sqrt: return bounds_of(Op::Div, point(0.5), off_zero(v));
+    case Op::Cbrt: return bounds_of(Op::Div, point(1.0 / 3), off_zero(squared));
+    case Op::Exp: return v;
+    case Op::NegExp: return of(Op::Neg, v);
+    case Op::Log:
+    case Op::LogAbs: return of(Op::Inv, a);
+    case Op::Sin: return of(Op::Cos, a);
+    case Op::Cos: return of(Op::Neg, of(Op::Sin, a));
+    case Op::Tan: return bounds_of(Op::Add, one, squared);
+    case Op::Tanh: return bounds_of(Op::Sub, one, squared);
+    case Op::Cauchy: return product(point(-2 * kPi), product(a, squared));
+    case Op::Pow: return second ? product(v, of(Op::Log, a))
+                  : product(b, power(a.low == 0 ? off_zero(a) : a, bounds_of(Op::Sub, b, one)));
+    case Op::Column:
+    case Op::Constant: break;
+  }
+  // clang-format on
+  return kAnything;
+}
+
 class Prover {
  public:
   Prover(std::span<const Step> steps, const Claim& claim)
@@ -48,7 +92,7 @@ class Prover {
 
   bool prove(int& boxes) {
     bound_steps(steps_, box_, values_);
-    if (claim_.limits.holds(values_.back())) return true;
+    if (claim_.limits.holds(values_.back()) && follows_trends()) return true;
     const int column = widest();
     if (--boxes <= 0 || column < 0) return false;
     const Bounds whole = box_[column];
@@ -63,6 +107,30 @@ class Prover {
   }
 
  private:
+  bool follows_trends() const {
+    for (int c = 0; c < std::ssize(claim_.trends); ++c) {
+      if (claim_.trends[c] != 0 && !(slope_along(c, claim_.trends[c]).low >= 0)) return false;
+    }
+    return true;
+  }
+
+  // The last step's derivative as one column moves in a direction.
+  Bounds slope_along(int column, int direction) const {
+    std::vector<Bounds> slopes(steps_.size(), point(0));
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      const auto& [op, left, right, value] = steps_[i];
+      if (op == Op::Column && left == column) slopes[i] = point(direction);
+      const int arity = info(op).arity, operands[] = {left, arity == 2 ? right : left};
+      for (int k = 0; k < arity; ++k) {
+        const Bounds inner = slopes[operands[k]];
+        if (inner.low == 0 && inner.high == 0) continue;
+        const Bounds outer = slope_of(op, values_[left], values_[operands[1]], values_[i], k == 1);
+        slopes[i] = bounds_of(Op::Add, slopes[i], product(outer, inner));
+      }
+    }
+    return slopes.back();
+  }
+
   // The column that is read most often for how little it has been split. -1 if none is read twice.
   int widest() {
     if (reads_.empty()) count_reads();

@@ -22,10 +22,12 @@ Bounds bounds_of(Op op, Bounds a, Bounds b);
 // The same for each step, wherever each column is within its range of the box.
 void bound_steps(std::span<const Step> steps, std::span<const Bounds> box, std::span<Bounds> out);
 
-// What a formula must do: stay within `limits` wherever each column is within its range.
+// What a formula must do wherever each column is within its range: stay within `limits`, never
+// fall as a column with a positive trend grows, and never rise with one of a negative trend.
 struct Claim {
   std::vector<Bounds> ranges;
   Bounds limits;
+  std::vector<int> trends = {};  // of each column, or empty
 };
 
 // Whether the last step meets the claim. Plain intervals overrate a formula that reads a column

@@ -9,7 +9,9 @@
 namespace hisisso {
 namespace {
 
-constexpr int kProofBoxes = 12;
+constexpr int kProofBoxes = 12, kDemandBoxes = 48;
+// In nats a row: a required column is worth more than any gain in error.
+constexpr double kMissing = 100;
 // A step may pass the largest size by this much, before pruning.
 constexpr int kOvershoot = 6;
 // A step ranks this many insertions and bends, and tunes the best few.
@@ -38,12 +40,20 @@ std::uint64_t columns_in(const Term& term) {
   return found;
 }
 
+std::uint64_t sources_in(const Term& term, const Demands& demands) {
+  if (demands.sources.empty()) return 0;
+  std::uint64_t found = term.op == Op::Column ? demands.sources[term.column] : 0;
+  for (const Term& arg : term.args) found |= sources_in(arg, demands);
+  return found;
+}
+
 }  // namespace
 
 void Archive::offer(const Grown& formula) {
   if (!std::isfinite(formula.cost)) return;
-  if (std::ssize(by_size_) <= formula.size) by_size_.resize(formula.size + 1);
-  auto& kept = by_size_[formula.size];
+  const int place = formula.term.op == Op::Constant ? 0 : formula.size + 1;
+  if (std::ssize(by_size_) <= place) by_size_.resize(place + 1);
+  auto& kept = by_size_[place];
   if (!kept || formula.cost < kept->cost) kept = formula;
 }
 
@@ -82,15 +92,50 @@ class Grower::Chain {
     formula.error = fitter.take(formula.term);
     const auto [held_out, wary] = fitter.held_out_errors();
     formula.held_out = held_out;
-    if (!std::isfinite(formula.held_out) || !algebra_.allows(formula.term)) return formula;
+    if (!std::isfinite(formula.held_out) || !allows(formula.term)) return formula;
+    if (!meets_demands(formula.term)) {
+      return steps > 0 && squeeze(formula.term) ? judged(std::move(formula.term), 0) : formula;
+    }
     formula.cost = cost_of(formula.term, wary);
-    formula.proved = is_proved(formula.term);
+    formula.proved = formula.term.op == Op::Constant || is_proved(formula.term);
     formula.daring = !formula.proved || uses_reserve(formula.term);
     if (formula.size <= grower_.options_.max_size) {
       all.offer(formula);
       if (!formula.daring) sound.offer(formula);
     }
     return formula;
+  }
+
+  // The same, but it stays as it is if tuning takes it beyond what the user demands.
+  Grown settled(Term term, int steps) {
+    Grown tuned = judged(term, steps);
+    const bool lost = grower_.options_.demands.claim && !std::isfinite(tuned.cost);
+    return lost ? judged(std::move(term), 0) : tuned;
+  }
+
+  bool meets_demands(const Term& term) {
+    const auto& claim = grower_.options_.demands.claim;
+    if (!claim || term.op == Op::Constant) return true;
+    steps_.clear();
+    append_steps(term, steps_);
+    fitter.work += 20;
+    return proves(steps_, *claim, kDemandBoxes);
+  }
+
+  // Tuning knows nothing of the user's bounds, and the best formula often touches them. This scales
+  // and shifts the one that has just failed into them, and says whether that changed it.
+  bool squeeze(Term& term) {
+    const Claim& claim = *grower_.options_.demands.claim;
+    std::vector<Bounds> values(steps_.size());
+    bound_steps(steps_, claim.ranges, values);
+    const Bounds own = values.back();
+    const double margin = 1e-9 * (own.high - own.low);
+    const double low = std::max(own.low, claim.limits.low + margin);
+    const double high = std::min(own.high, claim.limits.high - margin);
+    if (!own.defined() || claim.limits.holds(own) || !(low < high)) return false;
+    const double scale = (high - low) / (own.high - own.low);
+    term = plus(times(scale, std::move(term)), low - scale * own.low);
+    return true;
   }
 
   bool is_proved(const Term& term) {
@@ -150,8 +195,15 @@ class Grower::Chain {
 
   // In nats. Among formulas of one size, those with plain exponents and few columns are preferred.
   double cost_of(const Term& term, double error) const {
-    return table_.rows * std::log(error) / 2 + 1.5 * free_exponents(term) +
+    const Demands& demands = grower_.options_.demands;
+    const int missing = std::popcount(demands.required & ~sources_in(term, demands));
+    return table_.rows * (std::log(error) / 2 + kMissing * missing) + 1.5 * free_exponents(term) +
            std::popcount(columns_in(term));
+  }
+  bool allows(const Term& term) const {
+    const Demands& demands = grower_.options_.demands;
+    const int sources = std::popcount(sources_in(term, demands) | demands.required);
+    return algebra_.allows(term) && sources <= demands.most_sources;
   }
   double price() const { return grower_.price_ * kDiscount; }
   double length_of(const Grown& formula) const {
@@ -177,7 +229,7 @@ class Grower::Chain {
       term = algebra_.normal(std::move(term));
       const int size = size_of(term);
       fitter.work += size;
-      if (size > largest || !algebra_.allows(term)) continue;
+      if (size > largest || !allows(term)) continue;
       fitter.take(term);
       const double length = cost_of(term, fitter.promised_error()) + price() * size;
       const auto twin = [&](const Prospect& p) { return std::abs(p.length - length) < 1e-7; };
@@ -190,8 +242,12 @@ class Grower::Chain {
     return prospects;
   }
 
-  // Afresh, or from a formula of the archive that has lost a few random parts.
+  // From the user's formula, afresh, or from one of the archive that has lost a few random parts.
   Grown start(const Grown& best) {
+    if (const auto& given = grower_.favoured_; !given.empty() && random_.chance(0.4)) {
+      Grown formula = settled(given[random_.below(std::ssize(given))], 10);
+      if (std::isfinite(formula.cost)) return formula;
+    }
     if (random_.chance(0.25)) return judged(constant_term(table_.centre), 3);
     const std::vector<Grown> front = grower_.front(bold);
     Grown formula = random_.chance(0.5) ? best : front[random_.below(std::ssize(front))];
@@ -261,7 +317,9 @@ Grower::Grower(Table table, GrowthOptions options)
       price_(std::log(8.0 * table_.columns.rows()) / 2) {
   const Index columns = table_.columns.rows();
   const auto fits = [&](const Claim& claim) { return std::ssize(claim.ranges) == columns; };
-  if (std::ssize(options_.units) != columns + 1 || !std::ranges::all_of(options_.claims, fits)) {
+  const auto& [demanded, sources, required, most] = options_.demands;
+  if (std::ssize(options_.units) != columns + 1 || !std::ranges::all_of(options_.claims, fits) ||
+      (demanded && !fits(*demanded)) || (!sources.empty() && std::ssize(sources) != columns)) {
     throw std::invalid_argument("each column needs a unit and a range");
   }
   adopt(constant_term(table_.centre));
@@ -276,20 +334,25 @@ void Grower::take_in(const Chain& chain) {
 
 void Grower::adopt(Term term) {
   Chain chain(*this, 0);
-  chain.pruned(chain.judged(std::move(term), 30));
+  chain.pruned(chain.settled(std::move(term), 30));
   take_in(chain);
+}
+
+void Grower::favour(const Term& term) {
+  favoured_.push_back(term);
+  adopt(term);
 }
 
 Grown Grower::polished(Term term, bool round) const {
   Chain chain(*this, 0);
-  Grown formula = chain.judged(std::move(term), 60);
+  Grown formula = chain.settled(std::move(term), 60);
   if (round && std::isfinite(formula.cost)) {
     Term rounded = formula.term;
     chain.fitter.take(rounded);
     chain.fitter.round_constants(formula.error * (1 + 2.0 / table_.rows));
     rounded = algebra_.normal(std::move(rounded));
-    const bool as_good =
-        size_of(rounded) <= formula.size && chain.is_proved(rounded) >= formula.proved;
+    const bool as_good = size_of(rounded) <= formula.size &&
+                         chain.is_proved(rounded) >= formula.proved && chain.meets_demands(rounded);
     if (as_good) formula.term = std::move(rounded);
   }
   return formula;

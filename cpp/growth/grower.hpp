@@ -18,7 +18,7 @@ struct Grown {
   bool daring = false;  // it is not proved, or has an operator that is in reserve
 };
 
-// The least costly formula of each size.
+// The least costly formula of each size. A constant is smaller than a lone column.
 class Archive {
  public:
   void offer(const Grown& formula);
@@ -30,6 +30,15 @@ class Archive {
   std::vector<std::optional<Grown>> by_size_;
 };
 
+// What the user demands of every formula but a constant.
+struct Demands {
+  std::optional<Claim> claim;
+  // For each column, the table's own that it reads, as bits. Empty if there is no limit on them.
+  std::vector<std::uint64_t> sources;
+  std::uint64_t required = 0;
+  int most_sources = 64;
+};
+
 struct GrowthOptions {
   std::vector<UnitTag> units;  // of each column, then of the target
   OperatorSet operators;
@@ -37,6 +46,7 @@ struct GrowthOptions {
   std::vector<Claim> claims;  // the narrowest first
   int max_size;
   std::uint64_t seed;
+  Demands demands;
 };
 
 class Grower {
@@ -45,6 +55,8 @@ class Grower {
 
   // Tunes a formula from elsewhere, and keeps it and what is left of it after pruning.
   void adopt(Term term);
+  // The same, and some chains set out from it as it is, however little it explains so far.
+  void favour(const Term& term);
   // Only tunes it, and rounds the constants that the rows cannot tell from simple numbers.
   Grown polished(Term term, bool round) const;
   // A few chains of growth, from the formulas kept so far, each of at most `work`. What they find
@@ -68,6 +80,7 @@ class Grower {
   Algebra algebra_;
   double price_;  // of an operator, in nats
   Archive sound_, all_;
+  std::vector<Term> favoured_;
   int chains_ = 0;
   double work_ = 0;
 };

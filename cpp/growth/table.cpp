@@ -1,5 +1,6 @@
 #include "growth/table.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <stdexcept>
 
@@ -48,6 +49,8 @@ Table::Table(MatrixView values, std::span<const double> y, std::span<const doubl
   for (Index i = 0; i < rows; ++i) variance += std::pow(root[i] * (linked[i] - mean), 2);
   centre = link == Link::Identity ? mean : knee * std::sinh(mean);
   floor = 1e-24 * variance + 1e-28 * (mean * mean + (link != Link::Identity));
+  // Some of a target's rows may all be zero.
+  floor = std::max(floor, 1e-300);
 }
 
 void Table::compare(const double* predicted, double* misses, double* slopes) const {

@@ -13,6 +13,7 @@ from .errors import HisissoWarning as HisissoWarning
 from .errors import InputError as InputError
 from .errors import OutsideWarning as OutsideWarning
 from .errors import UndefinedWarning as UndefinedWarning
+from .estimation.constraints import Constraints as Constraints
 from .genetic import Breeding as Breeding
 from .genetic import GeneticRegressor as GeneticRegressor
 from .hierarchy import HierarchicalRegressor as HierarchicalRegressor

@@ -198,7 +198,9 @@ class PreciseJudge(Judge): ...
 
 # Each column's (low, high), and the limits within which a formula must stay on that box.
 class Claim:
-    def __init__(self, ranges: ArrayLike, low: float, high: float, /) -> None: ...
+    def __init__(
+        self, ranges: ArrayLike, low: float, high: float, trends: Sequence[int] = ()
+    ) -> None: ...
 
 # Whether a program's last node meets the claim, shown on at most so many parts of the box.
 def bounds(
@@ -244,6 +246,11 @@ class Link:
     relative: Link
     magnitude: Link
 
+class Demands:
+    def __init__(
+        self, claim: Claim | None, sources: Sequence[int], required: int, most: int, /
+    ) -> None: ...
+
 class Grower:
     work: float
     exact: bool
@@ -260,8 +267,9 @@ class Grower:
         claims: Sequence[Claim],
         max_size: int,
         seed: int,
+        demands: Demands,
     ) -> None: ...
-    def adopt(self, term: Term, /) -> None: ...
+    def adopt(self, term: Term, favoured: bool, /) -> None: ...
     def polished(self, term: Term, round: bool, /) -> Grown: ...
     def grow(self, chains: int, work: float, threads: int, /) -> None: ...
     def front(self, daring: bool, /) -> list[Grown]: ...

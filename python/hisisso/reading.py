@@ -45,8 +45,10 @@ class Roles:
 
     @classmethod
     def of_problem(cls, problem: Problem) -> Self:
-        units = {leaf.source: leaf.unit for leaf in leaves_of(problem.primaries)}
+        leaves = leaves_of(problem.primaries)
+        units = {e.source if e.coding.categories else e.name: e.unit for e in leaves}
         target = ("target", problem.target, problem.unit or Unit())
         features = [("features", name, unit) for name, unit in units.items()]
-        tasks = [("task", problem.task, None)] if problem.task else []
-        return cls.of(problem.table, [target, *features, *tasks], {})
+        singles = {"task": problem.task, "composition": problem.composition}
+        others = [(role, name, None) for role, name in singles.items() if name]
+        return cls.of(problem.table, [target, *features, *others], {})

@@ -214,3 +214,9 @@ def test_the_lattice_constant_of_perovskites(data_dir):
 @parametrize_with_checks([AutoRegressor(0.01, max_size=10)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_target_of_mostly_zeros_has_an_answer(seed):
+    y = np.append(np.zeros(8), [1.0, 3.0])
+    assert np.isfinite(AutoRegressor(0.02).fit(table(10, seed, a=(0, 1)), y).test_rmse_)

@@ -109,3 +109,21 @@ def test_the_7308_perovskites_of_foppa_et_al():
     np.testing.assert_array_equal(
         table.loc[data.features.index, list(data.features)], data.features
     )
+
+
+@pytest.mark.parametrize("form", ["primed", "repeated", "joined", "slashed"])
+@pytest.mark.filterwarnings("error")
+def test_site_tables_from_a_table_that_holds_double_perovskites(form):
+    # Zr only ever shares its site.
+    features = candidates.build(["ABO3", "A2BB'O6"], SITES).drop(["NaZrO3", "KZrO3"])
+    found = features.index.to_series().str.extract("(Na|K)2?(Ti|V)(V|Zr)?")
+    a, b, other = (found[k] for k in range(3))
+    elements = {
+        "primed": {"B": b, "B'": other},
+        "repeated": {"B": b, "B′": other.fillna(b)},
+        "joined": {"B": b + other.fillna("")},
+        "slashed": {"B": b + ("/" + other).fillna("")},
+    }[form]
+    sites = candidates.site_tables(features, pd.DataFrame({"A": a, **elements}))
+    for site, table in SITES.items():
+        pd.testing.assert_frame_equal(sites[site], table, check_dtype=False, check_names=False)

@@ -60,3 +60,13 @@ def test_another_unit_is_converted_or_refused():
     assert not Domain(SUM, GRID).check(in_mev)["outside"].any()
     with pytest.raises(InputError, match="does not convert"):
         Domain(SUM, GRID).check(GRID.rename(columns={"a (eV)": "a (K)"}))
+
+
+def test_of_many_training_rows_a_sample_stands_for_all(monkeypatch):
+    monkeypatch.setattr("hisisso.candidates.domain._MOST_ROWS", 300)
+    angles = np.random.default_rng(0).uniform(0, 7, 6000)
+    ring = pd.DataFrame({"a": np.cos(angles), "b": np.sin(angles)})
+    domain = Domain(Model([column("a"), column("b")], [1, 1]), ring[:5000])
+    assert not domain.check(ring[:5000])["outside"].any()
+    assert domain.check(ring[5000:])["outside"].mean() < 0.04
+    assert domain.check(ring[:9] / 2)["outside"].all()

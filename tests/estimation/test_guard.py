@@ -5,22 +5,10 @@ import pandas as pd
 import pytest
 
 import hisisso as hs
-from formulas import BINARY, UNARY
+from formulas import random_formula
 from hisisso._engine import core
 from hisisso.estimation.guard import Guard, boxes_of
 from hisisso.model.graph import Program, apply, column, constant, named
-
-
-def random_formula(random, depth):
-    if not depth:
-        return (
-            column(f"x{random.integers(2)}") if random.random() < 0.7 else constant(random.normal())
-        )
-    op = random.choice([*UNARY, *BINARY, *BINARY])
-    return apply(
-        str(op),
-        *(random_formula(random, random.integers(depth)) for _ in range(1 + (op in BINARY))),
-    )
 
 
 def test_no_sampled_value_lies_outside_the_bounds_or_a_proved_claim():

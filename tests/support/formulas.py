@@ -190,3 +190,15 @@ def assert_same_predictions(actual, expected):
         np.testing.assert_allclose(actual, expected, rtol=1e-13, strict=True)
     else:
         assert actual.tolist() == expected.tolist()
+
+
+def random_formula(random, depth):
+    if not depth:
+        return (
+            column(f"x{random.integers(2)}") if random.random() < 0.7 else constant(random.normal())
+        )
+    op = random.choice([*UNARY, *BINARY, *BINARY])
+    return apply(
+        str(op),
+        *(random_formula(random, random.integers(depth)) for _ in range(1 + (op in BINARY))),
+    )

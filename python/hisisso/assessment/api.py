@@ -45,7 +45,8 @@ def assess(
     if estimator.supports().validates_itself and not options:
         own: Assessment = clone(estimator).fit(X, y, **data).assessment_
         return own
-    validation = nested_cv(estimator, X, y, **{"inner_cv": None} | data | options)
+    options.setdefault("inner_cv", None)
+    validation = nested_cv(estimator, X, y, **data, **options)
     return assessed(clone(estimator).fit(X, y, **data), validation, options.get("n_jobs"))
 
 

@@ -13,6 +13,7 @@ from ..model.calibration import linked, unlinked
 from ..tables.columns import Array
 
 FORMULA, MEAN, LINEAR, FOREST = "formula", "mean", "linear model", "random forest"
+START = "starting formula"
 # A tree draws at most this many rows, and a split tries at most that many columns.
 _TREES, _ROWS, _COLUMNS = 100, 2000, 32
 

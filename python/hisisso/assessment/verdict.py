@@ -19,7 +19,7 @@ from ..model.exports.text import Text
 from ..model.graph import constant
 from ..tables.columns import Array
 from . import suspects
-from .rivals import FOREST, FORMULA, LINEAR, MEAN, rivals_of
+from .rivals import FOREST, FORMULA, LINEAR, MEAN, START, rivals_of
 
 # A shorter formula is nearly as good within one standard error, or within this share of the error.
 _NEARLY = 0.1
@@ -43,6 +43,8 @@ class Assessment:
         The estimator, with its settings.
     front : DataFrame or None
         The `models_` of an `AutoRegressor`.
+    start : ndarray or None
+        The held-out predictions of the formula that it started from.
     """
 
     model: Model
@@ -50,6 +52,7 @@ class Assessment:
     method: str
     n_jobs: int | None = None
     front: pd.DataFrame | None = None
+    start: Array | None = None
 
     @property
     def test_rmse(self) -> float:
@@ -119,7 +122,7 @@ class Assessment:
         if not self.beats_chance:
             return self._no_formula()
         few = f" With only {scores.rows} rows, these figures are rough." * (scores.rows < _FEW_ROWS)
-        rivals = [name for name in (FOREST, LINEAR) if name in self._predicted]
+        rivals = [name for name in (START, FOREST, LINEAR) if name in self._predicted]
         standing = ", and ".join(
             f"{words} the {' and the '.join(names)}"
             for words, names in groupby(rivals, partial(self._standing, FORMULA))
@@ -198,7 +201,8 @@ class Assessment:
     @cached_property
     def _predicted(self) -> dict[str, Array]:
         rivals = rivals_of(self.held_out, resolve_threads(self.n_jobs))
-        return {FORMULA: self.held_out.predicted, **rivals}
+        start = {} if self.start is None else {START: self.start}
+        return {FORMULA: self.held_out.predicted, **rivals, **start}
 
     def _losses(self, name: str) -> Array:
         unit = np.abs(self.held_out.misses(self._predicted[MEAN])).max()
@@ -230,7 +234,9 @@ class Assessment:
         writer, table = Text([], digits=self.model.digits), self.model.constants.dropna()
         pairs = zip(table["value"], table["standard_error"], strict=True)
         # A no-break space keeps each pair on one line.
-        listed = ", ".join(f"{writer.numeral(constant(c))}\xa0±\xa0{e:.2g}" for c, e in pairs)
+        listed = ", ".join(
+            f"{writer.numeral(constant(c))}\xa0±\xa0{float(f'{e:.2g}'):g}" for c, e in pairs
+        )
         text = f"Standard errors, which take the formula's form as given: {listed}"
         return _wrapped(text).replace("\xa0", " ") if listed else ""
 

@@ -34,7 +34,8 @@ class Tested:
         best = int(np.argmin(self.means))
         if not beats_chance(self.losses[best], self.losses[0], self.shares):
             return 0
-        defined, most = np.isfinite(self.predicted).all(axis=1), 2 * self.front[best].size
+        defined = [np.isfinite(each).all() for each in self.predicted]
+        most = 2 * self.front[best].size
         sizes = [k for k, each in enumerate(self.front) if k and defined[k] and each.size <= most]
         plausible = [k for k in sizes if k < best or self.lead(best, k) <= AS_GOOD]
         return min(plausible, key=lambda k: self.front[k].length)

@@ -1,18 +1,21 @@
 """From the searches' fronts to the models on offer, each with what the folds say of its size."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from ..estimation.examiner import Examiner
 from ..estimation.folds import Split
 from ..estimation.guard import FAR_BETTER, knee_of
 from ..estimation.held_out import HeldOut
 from ..estimation.problem import Problem
 from ..estimation.scores import standard_error
+from ..growth.ground import Language
 from ..growth.search import Fronts, Result
 from ..growth.terms import model_from, reader_size
 from ..model.calibration import linked
@@ -34,15 +37,21 @@ class FoldFronts:
     def stand_ins(self, front: Sequence[Result], daring: bool) -> list[Result]:
         """For each of another front's formulas, the largest of this fold's that is no larger."""
         own = self.fronts.every if daring else self.fronts.sound
-        places = np.searchsorted([r.size for r in own], [r.size for r in front], side="right") - 1
-        return [own[place] for place in places]
+        sizes = [r.size for r in own[1:]]
+        # Each front starts with its constant.
+        return [own[0 if r.term.op == "constant" else bisect_right(sizes, r.size)] for r in front]
 
 
 class Offer:
     """The front is of proved formulas, unless daring is far better. `chosen` is a place on it."""
 
     def __init__(
-        self, final: Fronts, folds: Sequence[FoldFronts], problem: Problem, most: int, robust: bool
+        self,
+        final: Fronts,
+        folds: Sequence[FoldFronts],
+        problem: Problem,
+        language: Language,
+        robust: bool,
     ) -> None:
         self._folds, self._problem, self._robust = folds, problem, robust
         self.relative = final.relative
@@ -54,10 +63,16 @@ class Offer:
 
         def fits(result: Result) -> bool:
             """In the columns' own units, it may need a factor that the search did not count."""
-            return reader_size(self._models[id(result)]) <= most
+            model = self._models[id(result)]
+            admitted = not model.dimension or language.constraints.admits(model)
+            return admitted and reader_size(model) <= language.max_size
 
         sound = self._test(list(filter(fits, final.sound)), daring=False)
         every = self._test(list(filter(fits, final.every)), daring=True)
+        if len(every.front) == 1 and language.constraints.required:
+            raise InputError(
+                "No formula was found that meets the constraints. Raise max_size, or drop some."
+            )
         # An exact fit with rows to spare is no chance, even if some folds missed it.
         exact = final.exact and fits(final.every[-1]) and len(problem.y) > 3 * every.front[-1].size
         bar = FAR_BETTER if robust else FAR_BETTER**2
@@ -67,8 +82,10 @@ class Offer:
 
     def table(self) -> pd.DataFrame:
         examiner, records = Examiner(self._problem, self.relative), []
+        # The folds' own favourites say something even if they do not beat chance.
+        committee = [restated(model_from(f.fronts.best, f.training)) for f in self._folds]
         for place, result in enumerate(self._tested.front):
-            held_out = self._held_out(place)
+            held_out = replace(self._held_out(place), models=committee)
             model = held_out.calibrated(examiner.examined(self._models[id(result)]))
             rmse, error = self._problem.scored(model)[1], held_out.scores.rmse
             with np.errstate(all="ignore"):

@@ -15,6 +15,7 @@ from .._parameters import one_of, operator_codes, real, whole
 from ..assessment import Assessment
 from ..errors import InputError
 from ..estimation.base import SymbolicRegressor
+from ..estimation.constraints import Constraints, constraints_of
 from ..estimation.folds import Split, folds
 from ..estimation.intake import Intake, Support
 from ..estimation.problem import Problem
@@ -27,6 +28,7 @@ from ..running.pool import Outcome, Pool
 from ..running.resources import Resources
 from .offer import FoldFronts, Offer
 from .searches import GrowthTask, fronts_of
+from .start import fitted_start, operators_of
 
 OPERATORS = "add sub mul div square cube sqrt pow exp log tanh abs"
 # Unless operators are named, these are used where they are far better on held-out rows.
@@ -65,6 +67,17 @@ class AutoRegressor(SymbolicRegressor):
     loss : "auto", "absolute", "relative" or "robust"
         Which errors are made small. "auto" takes relative ones if the target spans decades and
         its scatter grows with it. "robust" lets rows far from the formula count little.
+    start : str, FormulaRegressor or None
+        A formula that you know, which the search improves on and the verdict compares with. Give a
+        `FormulaRegressor` if it has constants to fit.
+    constraints : Constraints, dict of its settings, or None
+        Limits on the columns, bounds on the prediction, and the signs of its slopes.
+    composition : str or None
+        A column of chemical formulas, or the name of the labels that hold them. Statistics of the
+        elements' properties join the features, and equal compositions share a fold. It needs the
+        `composition` extra.
+    elements : DataFrame or None
+        Your own properties in place of pymatgen's: a row for each symbol, and units in the headers.
     features, units, target_unit, gaps, n_jobs, verbose
         As for `SISSORegressor`.
     resources : Resources or None
@@ -94,6 +107,10 @@ class AutoRegressor(SymbolicRegressor):
     max_size: int = _defaults.AUTO_SIZE
     operators: str | Sequence[str] | None = None
     loss: Loss = "auto"
+    start: Any = None
+    constraints: Constraints | Mapping[str, Any] | None = None
+    composition: str | None = None
+    elements: Any = None
     features: Sequence[str] | None = None
     units: Literal["headers"] | Mapping[str, Any] | None = "headers"
     target_unit: str | None = None
@@ -107,7 +124,8 @@ class AutoRegressor(SymbolicRegressor):
         return Support(threads=False, validates_itself=True)
 
     def intake(self) -> Intake:
-        return Intake(self.features, self.units, self.target_unit, gaps=self.gaps)
+        table = Intake(self.features, self.units, self.target_unit, gaps=self.gaps)
+        return replace(table, composition=self.composition, elements=self.elements)
 
     def is_relative(self) -> bool:
         return self.loss_ == "relative"
@@ -136,7 +154,12 @@ class AutoRegressor(SymbolicRegressor):
         for k, (train, test) in enumerate(splits, 1):
             own = problem.take(train).refilled()
             task = replace(
-                whole, name=f"fold-{k}", description=f"fold {k}", problem=own, seed=seed + k
+                whole,
+                name=f"fold-{k}",
+                description=f"fold {k}",
+                problem=own,
+                seed=seed + k,
+                start=self._start(own),
             )
             tests[task] = train, test[:TESTED_ROWS]
         pool = Pool(context, len(tests) + 1, context.checkpoint(self, problem, splits, seed))
@@ -152,15 +175,31 @@ class AutoRegressor(SymbolicRegressor):
         one_of("loss", self.loss, get_args(Loss))
         if not (effort := real("effort", self.effort, 0, MAX_EFFORT)):
             raise InputError("effort must be above 0.")
-        given = self.operators is not None
+        given, start = self.operators is not None, self._start(problem)
+        codes = {*operator_codes(self.operators if given else OPERATORS, also=("pow",))}
+        codes |= operators_of(start) if start else set()
         language = Language(
-            operator_codes(self.operators if given else OPERATORS, also=("pow",)),
-            () if given else operator_codes(IN_RESERVE),
+            tuple(sorted(codes)),
+            ()
+            if given
+            else tuple(code for code in operator_codes(IN_RESERVE) if code not in codes),
             whole("max_size", self.max_size, 1, MAX_SIZE),
+            constraints_of(self.constraints).checked(problem),
         )
         return GrowthTask(
-            "all-rows", "the search on all rows", self, problem, language, self.loss, effort, seed
+            "all-rows",
+            "the search on all rows",
+            self,
+            problem,
+            language,
+            self.loss,
+            effort,
+            seed,
+            start,
         )
+
+    def _start(self, problem: Problem) -> Model | None:
+        return None if self.start is None else fitted_start(self.start, problem, self.intake())
 
     def _keep(
         self,
@@ -176,14 +215,22 @@ class AutoRegressor(SymbolicRegressor):
             FoldFronts(fronts_of(outcomes[task.name]), task.problem, split)
             for task, split in done.items()
         ]
-        offer = Offer(fronts_of(outcome), folds, problem, self.max_size, self.loss == "robust")
+        offer = Offer(fronts_of(outcome), folds, problem, whole.language, self.loss == "robust")
         self.models_ = offer.table()
         self.model_, self.test_rmse_ = self.models_.loc[offer.chosen, ["model", "test_rmse"]]
         self.loss_ = self.loss
         if self.loss == "auto":
             self.loss_ = "relative" if offer.relative else "absolute"
+        starts = [
+            problem.take(b).predictions(task.start) for task, (_, b) in done.items() if task.start
+        ]
         self.assessment_ = Assessment(
-            self.model_, offer.held_out(), repr(self), threads, front=self.models_
+            self.model_,
+            offer.held_out(),
+            repr(self),
+            threads,
+            front=self.models_,
+            start=np.concatenate(starts) if starts else None,
         )
 
 

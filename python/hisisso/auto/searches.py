@@ -11,9 +11,11 @@ from ..estimation.rounding import is_constant
 from ..growth.ground import Language
 from ..growth.search import Fronts, Growth, Loss, Result
 from ..growth.terms import term_of
+from ..model import Model
 from ..model.graph import constant
 from ..running.context import Context
 from ..running.pool import Outcome, Task
+from .start import start_terms
 
 # Fewer rows cannot test anything but their mean.
 _FEWEST_ROWS = 4
@@ -28,6 +30,7 @@ class GrowthTask(Task):
     loss: Loss
     effort: float
     seed: int
+    start: Model | None = None
     earlier: Sequence[Outcome] = ()
 
     def run(self, context: Context) -> Outcome:
@@ -37,7 +40,8 @@ class GrowthTask(Task):
             return _packed(Fronts([mean], [mean], mean.term, False, False))
         seeds = [each.term for fronts in earlier for each in fronts.every[::-4]]
         growth = Growth(problem, self.language, self.effort, self.seed, context)
-        return _packed(growth.search(self.loss, [fronts.best for fronts in earlier], seeds))
+        given = start_terms(self.start, problem) if self.start else []
+        return _packed(growth.search(self.loss, [fronts.best for fronts in earlier], seeds, given))
 
 
 def _packed(fronts: Fronts) -> Outcome:

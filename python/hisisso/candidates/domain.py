@@ -18,6 +18,8 @@ from ..tables.columns import row_name
 # A row is isolated if its nearest training row is farther than this share of training rows' are.
 NEAR = 0.99
 _ROUNDING = 1e-9
+# Distances are to at most this many training rows, so that their cost grows with the new rows only.
+_MOST_ROWS = 5000
 
 
 class Domain:
@@ -25,7 +27,8 @@ class Domain:
 
     A row is outside if a feature that the model reads leaves its training range; or if a
     descriptor does, as near a pole; or if it lies in a gap, farther from every training row than
-    99% of those are from their own nearest neighbour, with features in standard deviations.
+    99% of those are from their own nearest neighbour, with features in standard deviations. Of over
+    5,000 training rows, a sample of that size stands for all in this last test.
 
     Parameters
     ----------
@@ -56,7 +59,10 @@ class Domain:
             {"lowest": np.fmin.reduce(values, axis=1), "highest": np.fmax.reduce(values, axis=1)},
             [*(expr.name for expr in self._features), *map(str, self._descriptors)],
         )
-        self._training, first = np.unique(values[: len(self._features)], axis=1, return_index=True)
+        features = values[: len(self._features)]
+        self._keys, first = np.unique(_keys(features), return_index=True)
+        first = np.sort(first[:_MOST_ROWS])  # Keys are in no order of the values.
+        self._training = features[:, first]
         self._labels = [row_name(samples.labels, row) for row in first]
 
     def check(self, X: Any) -> pd.DataFrame:
@@ -83,7 +89,8 @@ class Domain:
         index, limit = self._neighbours
         distances, nearest = (a[:, 0] for a in index.kneighbors(self._standardised(features)))
         reasons = np.full(len(distances), "", dtype=object)
-        for row in np.flatnonzero(distances > limit * (1 + _ROUNDING)):
+        unseen = ~np.isin(_keys(features), self._keys)
+        for row in np.flatnonzero(unseen & (distances > limit * (1 + _ROUNDING))):
             reasons[row] = (
                 f"the nearest training row, {self._labels[nearest[row]]}, is {distances[row]:.3g} "
                 f"standard deviations away; {NEAR:.0%} of them have one within {limit:.3g}"
@@ -101,3 +108,9 @@ class Domain:
         training = self._training.T
         spread = training.std(axis=0)
         return np.asarray((features.T - training.mean(axis=0)) / np.where(spread > 0, spread, 1))
+
+
+def _keys(features: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """A number for each row, which equal rows share."""
+    cells = pd.DataFrame(np.vstack([features + 0.0, np.zeros(features.shape[1])]).T)
+    return np.asarray(pd.util.hash_pandas_object(cells, index=False))

@@ -5,17 +5,55 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from ..chemistry.compositions import as_formula_table
 from ..errors import OutsideWarning, UndefinedWarning
 from ..estimation.base import model_of
 from ..model import Ensemble, Model
-from ..tables.columns import Columns
+from ..model.inputs import formula_column
+from ..model.measured import Measured
+from ..tables.columns import Columns, as_columns
 from ..units import header_of
 
 
 def predictor_of(source: Any) -> Model | Ensemble:
     found = getattr(source, "ensemble_", source)
     return found if isinstance(found, Ensemble) else model_of(source)
+
+
+def candidate_table(predictor: Model | Ensemble, candidates: Any) -> Columns:
+    """Chemical formulas label the rows, unless something else does."""
+    source = _measured(predictor).composition or formula_column(model_of(predictor).leaves)
+    rows = as_columns(as_formula_table(candidates, source))
+    if source and source in rows and isinstance(rows.index, pd.RangeIndex):
+        return rows.labelled(pd.Index(rows.cells(source), name=source))
+    return rows
+
+
+def known_rows(predictor: Model | Ensemble, rows: Columns, others: Any = None) -> NDArray[np.bool_]:
+    """Which rows are training rows, or are in the table of `others`."""
+    measured = _measured(predictor)
+    known = measured.among(rows)
+    if others is None:
+        return known
+    table = candidate_table(predictor, others)
+    return known | measured.like(table).among(rows)
+
+
+def repeats(predictor: Model | Ensemble, rows: Columns) -> NDArray[np.bool_]:
+    """Which rows are an earlier one again."""
+    return _measured(predictor).repeats(rows)
+
+
+def with_units(table: pd.DataFrame, model: Model) -> pd.DataFrame:
+    return table.rename(columns={name: header_of(name, model.unit) for name in ("lower", "upper")})
+
+
+def _measured(predictor: Model | Ensemble) -> Measured:
+    """A model of an earlier version knows no rows."""
+    unknown = Measured(predictor.columns, None, np.empty(0, np.uint64).copy)
+    return (predictor.trust and predictor.trust.measured) or unknown
 
 
 def forecast(
@@ -33,7 +71,7 @@ def forecast(
         else:
             table = model.predict_table(rows, prefix)
     # The reasons come back under the rows' positions, since labels may repeat.
-    numbered, notes = rows.numbered(), {}
+    numbered, notes = rows.labelled(pd.RangeIndex(len(rows))), {}
     if trust:
         why = _each_row(predictor.why_outside(numbered), len(rows))
         notes = {"outside": why != "", "why_outside": why}

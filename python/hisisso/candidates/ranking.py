@@ -7,10 +7,9 @@ import pandas as pd
 
 from ..errors import InputError
 from ..estimation.base import model_of
-from ..tables.columns import Columns, as_columns
-from ..units import header_of
+from ..tables.columns import Columns
 from .domain import Domain
-from .forecast import forecast, predictor_of
+from .forecast import candidate_table, forecast, known_rows, predictor_of, with_units
 
 
 def rank(
@@ -29,7 +28,7 @@ def rank(
         A `Model`, an `Ensemble`, or a fitted estimator that has one. An ensemble ranks by its own
         prediction.
     candidates
-        A table with the columns that the model uses, in units that convert.
+        A table with the columns that the model uses, in units that convert; or a list of formulas.
     ascending
         Whether the lowest prediction comes first.
     target
@@ -42,12 +41,12 @@ def rank(
     DataFrame
         ``rank`` from 1, the prediction under the target's header, and ``undefined``. Candidates on
         which the formula has no value come last, without a rank and with the reason in
-        ``undefined``, which is empty for the others. A fitted model adds ``outside`` and
-        ``why_outside``, and one whose error was measured the ``lower`` and ``upper`` ends of each
-        interval.
+        ``undefined``, which is empty for the others. A fitted model adds ``outside``,
+        ``why_outside``, and ``known`` for its training rows. One whose error was measured adds the
+        ``lower`` and ``upper`` ends of each interval.
     """
     predictor = predictor_of(model)
-    formula, rows = model_of(predictor), as_columns(candidates)
+    formula, rows = model_of(predictor), candidate_table(predictor, candidates)
     if formula.classifies:
         raise InputError("rank needs a Model that predicts numbers, or a regressor that is fitted.")
     if target is None and len(formula.targets) > 1:
@@ -61,9 +60,10 @@ def rank(
         notes = notes.drop(columns="undefined").assign(
             **checked, undefined=notes["undefined"].array
         )
-    ends = {name: header_of(name, formula.unit) for name in ("lower", "upper")}
+    if predictor.trust or training is not None:
+        notes = notes.assign(known=known_rows(predictor, rows, training))
     order = np.argsort(values if ascending else -values, kind="stable")
     ranks = pd.arrays.IntegerArray(np.arange(1, len(order) + 1), np.isnan(values[order]))
-    table = pd.concat([predicted, notes.rename(columns=ends)], axis=1).iloc[order]
+    table = pd.concat([predicted, with_units(notes, formula)], axis=1).iloc[order]
     table.insert(0, "rank", ranks, allow_duplicates=True)
     return table

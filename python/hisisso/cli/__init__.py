@@ -21,6 +21,7 @@ from .groups import with_option_groups
 from .plan import plan
 from .predict import predict
 from .run import run
+from .suggest import suggest
 from .validate import validate
 
 app = typer.Typer(
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (demo, fit, predict, export, validate, plan, run):
+for _command in (demo, fit, predict, suggest, export, validate, plan, run):
     app.command()(with_option_groups(_command))
 
 

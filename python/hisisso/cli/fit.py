@@ -49,7 +49,7 @@ def fit(
     with resources.session() as session:
         from .training import make_estimator, read_training
 
-        exports.check([output, report], [table, columns.candidates])
+        exports.check([output, report], [table, columns.candidates, columns.elements])
         if (report or validate) and (len(columns.target) > 1 or validate is False):
             raise InputError("--report and --validate need one target, and the folds' results.")
         training = read_training(table, file, columns)

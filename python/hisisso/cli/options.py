@@ -155,6 +155,14 @@ class ColumnOptions:
     gaps: Annotated[
         Gaps, Option(help="Refuse missing values, drop their rows, or fill in training medians.")
     ] = Gaps.refuse
+    composition: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Turn this column's chemical formulas into features."),
+    ] = None
+    elements: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Your own elemental properties, for --composition."),
+    ] = None
     group: Annotated[
         str | None, _name(help="Hold out together the rows that share this column's value.")
     ] = None
@@ -236,6 +244,21 @@ class SearchOptions:
     max_time: Annotated[
         float | None, Option(metavar="SECONDS", min=0, help="Genetic: stop after this long.")
     ] = None
+    start: Annotated[
+        str | None, Option(metavar="FORMULA", help="auto: a known formula to improve on.")
+    ] = None
+    constants: Annotated[
+        str | None, Option(metavar="NAMES", help="The constants of --start, to be fitted: 'a,b'.")
+    ] = None
+    max_columns: Annotated[int | None, _count(help="The most distinct columns to use.")] = None
+    require: Annotated[list[str] | None, _name(help="A column that must be used.")] = None
+    positive: Annotated[
+        bool | None, Option("--positive", help="auto: prove the prediction positive.")
+    ] = None
+    lowest: Annotated[float | None, Option(metavar="X", help="auto: a proved lower bound.")] = None
+    highest: Annotated[float | None, Option(metavar="X", help="auto: a proved upper bound.")] = None
+    rising: Annotated[list[str] | None, _name(help="auto: never fall with this column.")] = None
+    falling: Annotated[list[str] | None, _name(help="auto: never rise with this column.")] = None
     seed: Annotated[int, _count(least=0, help="For the random searches and for folds.")] = 0
     n_jobs: Jobs = None
 

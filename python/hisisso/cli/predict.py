@@ -38,7 +38,7 @@ def predict(
     The table needs only the columns that the formula uses, in any order. If it has the target
     too, the error is reported. Without --output, the predictions are printed as CSV.
     """
-    from ..candidates.forecast import forecast
+    from ..candidates.forecast import candidate_table, forecast
     from ..estimation.base import model_of
     from ..model import load
     from ..tables.write import to_csv, write_table
@@ -47,7 +47,7 @@ def predict(
         check_destination(output, [model_file, table])
     predictor = load(model_file)
     model = model_of(predictor)
-    samples = file.open(table, [*predictor.columns, *model.targets])
+    samples = candidate_table(predictor, file.open(table, [*predictor.columns, *model.targets]))
     result = forecast(predictor, samples, "predicted ", coverage)
     if not result["undefined"].any():
         del result["undefined"]

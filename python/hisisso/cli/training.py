@@ -13,6 +13,7 @@ import numpy as np
 from ..auto import AutoRegressor
 from ..errors import InputError, abridged
 from ..estimation.arguments import read_weights
+from ..estimation.constraints import Constraints
 from ..estimation.features import error_weights, no_features
 from ..estimation.gaps import usable_rows
 from ..estimation.intake import Intake
@@ -22,11 +23,13 @@ from ..hierarchy.transfer import Transfer
 from ..reading import Roles
 from ..sisso import SISSOClassifier, SISSORegressor
 from ..tables.columns import Array, Columns, Rows
+from ..typed import FormulaRegressor
 from . import terminal
 from .options import ColumnOptions, FileOptions, Gaps, Method, SearchOptions, assignments, flag_of
 from .resources import apply_resources
 
 _NAMES_SHOWN = 40
+_CONSTRAINTS = ("max_columns", "require", "positive", "lowest", "highest", "rising", "falling")
 _ESTIMATORS = {
     Method.auto: AutoRegressor,
     Method.sisso: SISSORegressor,
@@ -50,10 +53,12 @@ class Training:
     group: str | None = None
     candidates: Columns | None = None
     roles: Roles | None = None
+    composition: str | None = None
+    elements: Any = None
 
     @cached_property
     def X(self) -> Columns:
-        extra = [header for header in (self.task, *self.transfers) if header]
+        extra = [h for h in (self.task, self.composition, *self.transfers) if h and h in self.table]
         return self.table.select(dict.fromkeys(self.features + extra)).weighted(self.weights)
 
     @property
@@ -79,12 +84,14 @@ def read_training(path: Path, file: FileOptions, columns: ColumnOptions) -> Trai
     if clash := set(targets) & {task, weights, *transfers}:
         raise InputError(f"{clash.pop()!r} is the target, so cannot be a task, weight or transfer.")
     units = None if columns.no_units else assignments(columns.unit, "--unit") or "headers"
-    taken = {*targets, task, weights, *transfers}
+    source = _formula_column(table, columns.composition)
+    taken = {*targets, task, weights, source, *transfers}
     others = [header for header in table.headers if header not in taken]
     reasons = no_features(table, _distinct_names(table, others), table.select(targets))
     features = _features(table, columns, taken, group, reasons)
     fills = columns.gaps == Gaps.fill
     training = Training(table, targets, features, task, transfers, units, fills, group=group)
+    training = replace(training, composition=source, elements=_elements(columns))
     roles = _roles(training, weights, reasons)
     terminal.show(f"{roles.headline}\n")
     rows = [(*key, abridged(names, _NAMES_SHOWN)) for key, names in roles.groups.items()]
@@ -99,11 +106,12 @@ def make_estimator(
     options: SearchOptions, training: Training, resources: dict[str, Any], verbose: bool = False
 ) -> Any:
     """The estimator that the options describe."""
-    chosen = {key: value for key, value in asdict(options).items() if value is not None}
+    chosen = {key: value for key, value in asdict(options).items() if value not in (None, [])}
     method, stages, seed = chosen.pop("method", None), chosen.pop("stages", 1), chosen.pop("seed")
     chosen = {key: str(value) if isinstance(value, str) else value for key, value in chosen.items()}
     if training.task:
         chosen["task"] = training.task
+    chosen |= _prior_knowledge(chosen, training)
     chosen |= {"features": training.features} | ({"gaps": "fill"} if training.fills else {})
     sisso_only = [flag_of(key) for key in ("memory", "max_hours") if resources.get(key) is not None]
     sisso_only += ["A second --target"] * (len(training.targets) > 1)
@@ -115,7 +123,8 @@ def make_estimator(
     estimator = default_stage() if staged and method == Method.sisso else _ESTIMATORS[method]()
     offered = estimator.set_params(units=_units(training), verbose=verbose).get_params()
     for key in chosen.keys() - offered.keys():
-        raise InputError(f"{flag_of(key)} does not apply to --method {method}.")
+        flag = "A constraint" if key == "constraints" else flag_of(key)
+        raise InputError(f"{flag} does not apply to --method {method}.")
     apply_resources(estimator, resources)
     estimator.set_params(**({"random_state": seed} if "random_state" in offered else {}) | chosen)
     if not staged and not training.transfers:
@@ -125,6 +134,39 @@ def make_estimator(
     source = HierarchicalRegressor(estimator, stages)
     transfers = [Transfer(header, source) for header in training.transfers]
     return HierarchicalRegressor(estimator, stages, transfers, random_state=seed)
+
+
+def _prior_knowledge(chosen: dict[str, Any], training: Training) -> dict[str, Any]:
+    """The parameters that stand for some of the `chosen` options, which are taken out."""
+    given = {key: chosen.pop(key) for key in _CONSTRAINTS if key in chosen}
+    if {"lowest", "highest"} & given.keys():
+        given["bounds"] = given.pop("lowest", None), given.pop("highest", None)
+    for key in given.keys() & {"require", "rising", "falling"}:
+        names = [
+            n
+            for each in given.pop(key)
+            for n in ([each] if each in training.table else _split([each]))
+        ]
+        given["required" if key == "require" else key] = names
+    found: dict[str, Any] = {"constraints": Constraints(**given)} if given else {}
+    if constants := chosen.pop("constants", None):
+        if "start" not in chosen:
+            raise InputError("--constants names those of a formula: give it with --start.")
+        found["start"] = FormulaRegressor(chosen["start"], constants)
+    if training.composition:
+        found |= {"composition": training.composition, "elements": training.elements}
+    return found
+
+
+def _formula_column(table: Columns, name: str | None) -> str | None:
+    """The formulas often label the rows."""
+    return name if name is None or name == table.index.name else table.header(name, "--composition")
+
+
+def _elements(columns: ColumnOptions) -> Any:
+    if columns.elements and not columns.composition:
+        raise InputError("--elements needs --composition, the column of chemical formulas.")
+    return columns.elements and FileOptions(keep_rows=True).open(columns.elements, ()).frame
 
 
 def _method_with(parameters: Iterable[str]) -> Method:
@@ -201,7 +243,7 @@ def _features(
             h for h, name in zip(table.headers, table.names, strict=True) if name not in unfit
         ]
     features = [header for header in offered if header not in taken]
-    if not features:
+    if not features and not columns.composition:
         raise InputError(f"{table.source} has no column of numbers left to use as a feature.")
     return features
 
@@ -225,4 +267,5 @@ def _roles(training: Training, weights: str | None, reasons: dict[str, str]) -> 
     ]
     singles = {"task": training.task, "groups": training.group, "weights": weights}
     used += [(role, table.name(header), None) for role, header in singles.items() if header]
+    used += [("composition", training.composition, None)] if training.composition else []
     return Roles.of(table, used, reasons)

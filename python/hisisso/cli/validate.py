@@ -33,6 +33,12 @@ def validate(
     inner_folds: Annotated[
         int, Option(metavar="N", min=0, help="Folds that choose the size; 0 tests it as given.")
     ] = FOLDS,
+    hold_out: Annotated[
+        str | None,
+        Option(
+            metavar="ELEMENTS", help="With --composition: test on each element in turn: 'Bi,Te'."
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Write each row's test prediction."),
@@ -50,16 +56,20 @@ def validate(
     with resources.session() as session:
         from ..assessment import assessed
         from ..tables import write_table
-        from ..validation import nested_cv
+        from ..validation import ElementSplit, nested_cv
         from .training import make_estimator, read_training
 
         if search.method == Method.classifier or len(columns.target) > 1:
             raise InputError(
                 "validate takes one target of numbers, so no classifier and one --target."
             )
-        exports.check([output, save, report], [table, columns.candidates])
+        exports.check([output, save, report], [table, columns.candidates, columns.elements])
         training = read_training(table, file, columns)
         settings = _splits(training, folds, inner_folds) | session
+        if hold_out:
+            if not training.composition or folds or training.group:
+                raise InputError("--hold-out needs --composition, and takes no --folds or --group.")
+            settings["cv"] = ElementSplit(training.composition, hold_out)
         settings |= {"random_state": search.seed, "n_jobs": search.n_jobs}
         estimator = make_estimator(search, training, resources.limits())
         result = nested_cv(estimator, training.X, training.y, verbose=True, **settings)

@@ -26,7 +26,7 @@ def as_table(X: Any) -> Columns:
             with contextlib.suppress(ValueError):
                 np.where(pd.isna(X), np.nan, X).astype(np.float64)
     table = X if isinstance(X, Columns) else Columns(X)
-    if not (len(table) and table.width):
+    if not (len(table) and (table.width or table.has_text_labels)):
         raise InputError(f"The table is empty: it has {len(table)} rows and {table.width} columns.")
     return table
 

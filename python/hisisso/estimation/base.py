@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..chemistry.compositions import as_formula_table
 from ..errors import InputError
 from ..model import Model
 from ..model.conversions import restated
@@ -80,6 +81,7 @@ class Estimator(Learner, BaseEstimator):
             delattr(self, name)
         self._headers, self.n_features_in_ = problem.table.headers, problem.table.width
         self._features = [e.name for e in leaves_of(problem.primaries) if e.coding == PLAIN]
+        self._composition = problem.composition
         if problem.table.named:
             self.feature_names_in_ = np.array(self._headers, dtype=object)
         if problem.classes:
@@ -93,7 +95,8 @@ class Estimator(Learner, BaseEstimator):
     def table_of(self, X: Any) -> Columns:
         """X with the headers that the fitted estimator knows."""
         check_is_fitted(self)
-        given, named = as_table(X), hasattr(self, "feature_names_in_")
+        given = as_table(as_formula_table(X, self._composition))
+        named = hasattr(self, "feature_names_in_")
         table = aligned(given, self._headers, named, type(self).__name__)
         if not given.named:
             table.numbers(self._features)

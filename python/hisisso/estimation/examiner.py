@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from ..chemistry.compositions import compositions_of
 from ..model import Model
 from ..model.calibration import linked
 from ..model.constants import fitted_constants
 from ..model.exports.text import rounded
 from ..model.graph import Expr, Program
 from ..model.inputs import read_columns
+from ..model.measured import Measured
 from ..model.trust import Trust
 from ..tables.columns import Array
 from .guard import Guard, knee_of
@@ -43,10 +46,23 @@ class Examiner:
 
     def ranges(self, leaves: Iterable[Expr]) -> Trust:
         """What these columns alone say."""
-        numeric = list({leaf.name: leaf for leaf in leaves if not leaf.coding.category}.values())
+        numeric = list({leaf.name: leaf for leaf in leaves if not leaf.coding.categories}.values())
         seen, widened = self._guard.spans(numeric)
-        lone = not (self._problem.classes or self._problem.task_units)
-        return Trust(ranges=seen, widened=widened, limits=self._guard.limits if lone else None)
+        known = replace(self._known, ranges=seen, widened=widened)
+        if self._problem.classes or self._problem.task_units:
+            return known
+        y = self._problem.y
+        return replace(known, limits=self._guard.limits, targets=(float(y.min()), float(y.max())))
+
+    @cached_property
+    def _known(self) -> Trust:
+        table, rows, source = self._problem.table, self._problem.rows, self._problem.composition
+        return Trust(
+            ranges={},
+            widened={},
+            elements=frozenset(compositions_of(table, source, rows).counts(rows) if source else ()),
+            measured=Measured.of(table, np.unique(rows), self._problem.inputs, source),
+        )
 
     def examined(self, model: Model) -> Model:
         """The model with its ranges, proof, digits and standard errors."""

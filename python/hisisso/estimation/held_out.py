@@ -18,6 +18,8 @@ from .scores import Scores
 _LEVELS, _WIDTH = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98), 0.1
 # Each scale leans towards the overall one, as if that had this many rows.
 _PRIOR_ROWS = 5.0
+# The most of the folds' formulas that a model keeps.
+_COMMITTEE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,8 @@ class HeldOut:
         expected = self.expected_rmse(self.problem.scored(model)[1])
         known = expected if math.isfinite(expected) else None
         trust = replace(model.trust, test_rmse=known, calibration=self.calibration())
-        return model.with_trust(trust)
+        committee = tuple(each.with_trust(None) for each in self.models[:_COMMITTEE])
+        return model.with_trust(replace(trust, committee=committee))
 
     def calibration(self) -> Calibration:
         """Errors often grow towards one end of the predictions, and so must intervals."""

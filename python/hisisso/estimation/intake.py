@@ -16,6 +16,7 @@ from ..tables.columns import Array, CellError, Columns, Rows, parse_unit
 from ..units import Unit
 from ..units.headers import trailing_bracket
 from .arguments import without_target
+from .composition import composition_features
 from .features import TEXT, built_on_constants, indicators, no_features
 from .gaps import usable_rows
 from .problem import Problem
@@ -64,10 +65,10 @@ class Support:
 class Intake:
     """How one estimator reads a table.
 
-    `features`, `units`, `target_unit`, `task` and `gaps` are the estimator's own settings, and
-    `converts` says whether units convert. `transferred` columns are to be learnt, `modelled` ones
-    have a saved model and so may be absent, and `withheld` ones are reserved by a rival. Like the
-    task column, they are no features unless `features` names them.
+    `features`, `units`, `target_unit`, `task`, `gaps`, `composition` and `elements` are the
+    estimator's own settings, and `converts` says whether units convert. `transferred` columns are
+    to be learnt, `modelled` ones have a saved model and so may be absent, and `withheld` ones are
+    reserved by a rival. Like the task column, they are no features unless `features` names them.
     """
 
     features: Any = None
@@ -79,6 +80,8 @@ class Intake:
     transferred: tuple[str, ...] = ()
     modelled: tuple[str | int, ...] = ()
     withheld: frozenset[str] = frozenset()
+    composition: str | None = None
+    elements: Any = None
 
     def problem(
         self,
@@ -92,7 +95,8 @@ class Intake:
     ) -> Problem:
         """Validate these rows, leaving out useless features and rows with a notice."""
         names, targets = without_target(self.feature_names(table), table, targets)
-        names = self._without_leaks(table, names, targets, support)
+        source = self._formula_column(table)
+        names = self._without_leaks(table, [n for n in names if n != source], targets, support)
         problem = Problem(
             primaries=(),
             values=np.empty((0, len(rows))),
@@ -100,14 +104,15 @@ class Intake:
             weights=weights,
             groups=groups,
             converts=self.converts,
-            inputs=tuple(names),
+            inputs=(*names, source) if source and source in table else tuple(names),
+            composition=source,
             table=table,
             rows=rows,
         )
         if support.raw_cells:
             # The whole header, since the unit in it is not read here.
             return replace(problem, y=targets.column(0, rows), target=targets.headers[0])
-        if not names and not support.needs_every_feature:
+        if not (names or source or support.needs_every_feature):
             raise InputError("No column of numbers is left to use as a feature.")
         problem = self._with_task(self._with_features(problem, targets))
         if len(problem.y) < 2:
@@ -122,6 +127,18 @@ class Intake:
     def left_out(self, table: Columns, names: Sequence[str], targets: Columns) -> dict[str, str]:
         """The reason for each of these columns that is no feature after all."""
         return no_features(table, names, targets) if self.features is None else {}
+
+    def _formula_column(self, table: Columns) -> str | None:
+        if self.composition is None:
+            if self.elements is not None:
+                raise InputError("elements needs composition, the column of chemical formulas.")
+            return None
+        if not isinstance(self.composition, str):
+            raise InputError(f"composition must be a column's name, not {self.composition!r}.")
+        # Labels stand in for the column, unless they have another name and so may be IDs.
+        if self.composition not in table and table.index.name in (self.composition, None):
+            return self.composition
+        return table.name(self.composition, "composition")
 
     def _without_leaks(
         self, table: Columns, names: list[str], targets: Columns, support: Support
@@ -142,9 +159,14 @@ class Intake:
         except CellError as error:
             hint = "Correct it, or leave the column out (features, --exclude)."
             raise InputError(f"{error} {hint}") from None
-        leaves = [leaf for name in names for leaf in self._leaves(table, name, rows)]
+        source = problem.composition
+        leaves = [e for name in names if name != source for e in self._leaves(table, name, rows)]
         # Any column may have a gap in a test fold, or later.
         leaves = [filling(leaf, 0.0) for leaf in leaves] if self.gaps == "fill" else leaves
+        if source:
+            leaves += composition_features(
+                table, source, rows, self.elements, self.units is not None
+            )
         problem = problem.take(np.flatnonzero(np.isin(problem.rows, rows)))
         return problem.with_primaries(leaves).refilled()
 
@@ -200,7 +222,8 @@ class Intake:
         keys = [self.features] if isinstance(self.features, str) else self.features
         if not isinstance(keys, Collection):
             raise InputError(f"features must be a list of column names, not {keys!r}.")
-        return list(dict.fromkeys(table.name(key, "features") for key in keys))
+        named = (key for key in keys if key != self.composition)
+        return list(dict.fromkeys(table.name(key, "features") for key in named))
 
     def _with_task(self, problem: Problem) -> Problem:
         if self.task is None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..chemistry.compositions import compositions_of
 from ..errors import InputError
 from ..model import Heads, Model
 from ..model.conversions import in_one_system, is_fitted
@@ -49,6 +50,8 @@ class Problem:
         Whether units are converted.
     wants_proof : bool
         False within a deep hierarchy, whose formulas are beyond what intervals can bound.
+    composition : str or None
+        The column of chemical formulas, for which the table's labels may stand.
     table, rows, inputs, watched
         Where the numbers came from: sample i is row ``rows[i]`` of `table`, the features are its
         `inputs` columns, and the candidates are the rows of each table in `watched`.
@@ -69,6 +72,7 @@ class Problem:
     groups: NDArray[Any] | None = None
     converts: bool = True
     wants_proof: bool = True
+    composition: str | None = None
     inputs: tuple[str, ...] = ()
     table: Columns = field(compare=False, repr=False)
     rows: Rows = field(compare=False, repr=False)
@@ -91,8 +95,14 @@ class Problem:
         return spread(self.y, self.shares)
 
     def group_keys(self) -> NDArray[Any]:
-        """Each sample's group: the user's, or else one for all rows with the same features."""
-        return self.table.row_keys(self.inputs)[self.rows] if self.groups is None else self.groups
+        """Each sample's group: the user's, or else its composition, or else its features."""
+        if self.groups is not None:
+            return self.groups
+        if self.composition:
+            keys = compositions_of(self.table, self.composition, self.rows).keys()[self.rows]
+            if len(set(keys)) > 1:
+                return keys
+        return self.table.row_keys(self.inputs)[self.rows]
 
     def strata(self) -> Array | None:
         """A number for each sample's task and class, if there are any."""

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..chemistry.compositions import as_formula_table
 from ..model import Model
 from ..running.context import Context
 from ..running.pool import Choice
@@ -54,12 +55,13 @@ class Learner(ABC):
 
         Without weights, so are the summary rows of a table that `read_table` has not seen.
         """
-        table, support = as_table(X), self.supports()
+        source, support = self.intake().composition, self.supports()
+        table = as_table(as_formula_table(X, source))
         targets = target_table(y, table, several=support.several_targets)
         weights, labels = read_weights(sample_weight, table), read_groups(groups, table)
         rows = sample_rows(table, targets) if weights is None else np.flatnonzero(weights)
         weights, labels = (None if each is None else each[rows] for each in (weights, labels))
-        further = [] if candidates is None else [candidates]
+        further = [] if candidates is None else [as_formula_table(candidates, source)]
         tables = [
             aligned(each, table.headers, table.named, type(self).__name__) for each in further
         ]

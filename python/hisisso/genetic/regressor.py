@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Self
 
 import pandas as pd
@@ -68,6 +68,8 @@ class GeneticRegressor(SymbolicRegressor):
         The rarely used settings.
     features, units, target_unit, gaps
         As for `SISSORegressor`.
+    composition, elements
+        As for `AutoRegressor`.
     random_state : int, RandomState or None
         The same seed gives the same result with any number of threads.
     n_jobs : int or None
@@ -99,6 +101,8 @@ class GeneticRegressor(SymbolicRegressor):
     units: Literal["headers"] | Mapping[str, Any] | None = "headers"
     target_unit: str | None = None
     gaps: Literal["refuse", "drop", "fill"] = "refuse"
+    composition: str | None = None
+    elements: Any = None
     random_state: Any = None
     n_jobs: int | None = None
     verbose: bool = False
@@ -113,7 +117,8 @@ class GeneticRegressor(SymbolicRegressor):
         return cls(**PRESETS[name] | overrides)
 
     def intake(self) -> Intake:
-        return Intake(self.features, self.units, self.target_unit, gaps=self.gaps)
+        table = Intake(self.features, self.units, self.target_unit, gaps=self.gaps)
+        return replace(table, composition=self.composition, elements=self.elements)
 
     def choices(self) -> dict[Choice, Model]:
         return {(("operators", operators_in(model)),): model for model in self.models_["model"]}

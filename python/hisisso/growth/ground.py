@@ -1,12 +1,13 @@
 """The rows that formulas grow on, as the engine takes them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import core
+from ..estimation.constraints import MAX_COLUMNS, Constraints, columns_in
 from ..estimation.guard import boxes_of, claims_for, knee_of, limits_of
 from ..estimation.problem import Problem
 from ..estimation.rounding import EXACT
@@ -23,11 +24,12 @@ _OUTLYING = 7.0
 
 @dataclass(frozen=True)
 class Language:
-    """The operators' codes, those that only a daring formula may use, and the largest size."""
+    """The operators' codes, those that only a daring formula may use, and the user's limits."""
 
     operators: tuple[int, ...]
     in_reserve: tuple[int, ...]
     max_size: int
+    constraints: Constraints = field(default_factory=Constraints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Ground:
     scale: Scale
     knee: float
     claims: list["core.Claim"]
+    demands: "core.Demands"
 
     @classmethod
     def of(cls, problem: Problem, language: Language, relative: bool) -> Self:
@@ -51,7 +54,11 @@ class Ground:
         )
         units = unit_table([*problem.units, problem.unit or Unit()])
         scale: Scale = "relative" if relative else "identity"
-        return cls(problem.values, problem.y, problem.shares, units, language, scale, knee, claims)
+        rows, demands = (
+            (problem.values, problem.y, problem.shares),
+            _demands(problem, language.constraints),
+        )
+        return cls(*rows, units, language, scale, knee, claims, demands)
 
     def take(self, rows: Rows) -> Self:
         """Some rows, under the claims of all."""
@@ -106,4 +113,24 @@ class Ground:
             self.claims,
             self.language.max_size,
             int(random.integers(2**63)),
+            self.demands,
         )
+
+
+def _demands(problem: Problem, constraints: Constraints) -> "core.Demands":
+    used, claim = [columns_in(expr) for expr in problem.primaries], None
+    if constraints.shapes:
+        further = np.empty((len(used), 0)) if problem.candidates is None else problem.candidates
+        values = np.hstack([problem.values, further])
+        box = np.column_stack([np.nanmin(values, axis=1), np.nanmax(values, axis=1)])
+        rising, falling = set(constraints.rising), set(constraints.falling)
+        trends = [bool(own & rising) - bool(own & falling) for own in used]
+        claim = core.Claim(box, *constraints.limits, trends)
+    names = dict.fromkeys([*constraints.required, *(name for own in used for name in sorted(own))])
+    bits = {name: 1 << place % MAX_COLUMNS for place, name in enumerate(names)}
+    sources = [sum({bits[name] for name in own}) for own in used]
+    required = sum(bits[name] for name in constraints.required)
+    limited = constraints.required or constraints.max_columns
+    return core.Demands(
+        claim, sources if limited else [], required, constraints.max_columns or MAX_COLUMNS
+    )

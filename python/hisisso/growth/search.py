@@ -14,7 +14,7 @@ from ..running.context import Context
 from .consensus import disagreement, with_consensus
 from .ground import Ground, Language
 from .narrowing import promising_columns
-from .seeds import monomials
+from .seeds import monomials, required_sums
 from .terms import columns_in, negated, renumbered
 
 Loss = Literal["auto", "absolute", "relative", "robust"]
@@ -65,11 +65,17 @@ class Growth:
         # In nats: an operator names one of about 8p choices, or brings a constant to fit.
         self.price = math.log(max(8 * len(problem.primaries), len(problem.y))) / 2
         self._seeds: list[core.Term] = []
+        self._given: list[core.Term] = []
 
-    def search(self, loss: Loss, advisers: Terms = (), seeds: Terms = ()) -> Fronts:
-        """`advisers` are formulas that were grown apart already, and `seeds` further starts."""
-        kept = promising_columns(self.problem, columns_in(advisers), self.random)
+    def search(
+        self, loss: Loss, advisers: Terms = (), seeds: Terms = (), given: Terms = ()
+    ) -> Fronts:
+        """`advisers` are formulas that were grown apart already, and `seeds` further starts. What
+        the user has `given` starts every search within this one."""
+        given = [*given, *required_sums(self.problem, self.language.constraints)]
+        kept = promising_columns(self.problem, columns_in([*advisers, *given]), self.random)
         place = np.cumsum(kept) - 1
+        self._given = [renumbered(term, place) for term in given]
         advisers = [renumbered(term, place) for term in advisers]
         self._seeds = [renumbered(term, place) for term in seeds if kept[columns_in([term])].all()]
         whole = self._ground(self.problem.keeping(kept), loss, advisers)
@@ -150,8 +156,8 @@ class Growth:
 
     def _started(self, ground: Ground, terms: Terms) -> "core.Grower":
         grower = ground.grower(self.random)
-        for term in [*monomials(ground), *terms]:
-            grower.adopt(term)
+        for term in [*monomials(ground), *self._given, *terms]:
+            grower.adopt(term, any(term is each for each in self._given))
         return grower
 
     def _run(self, grower: "core.Grower", work: float, context: Context) -> None:

@@ -5,6 +5,8 @@ from functools import partial, reduce
 import numpy as np
 
 from .._engine import core
+from ..estimation.constraints import Constraints, columns_in
+from ..estimation.problem import Problem
 from ..model.graph import Expr, apply, column, constant, power
 from .ground import Ground
 from .terms import term_of
@@ -32,3 +34,16 @@ def monomials(ground: Ground) -> list["core.Term"]:
     factors = [power(places[c], p) for c, p in zip(usable, exponents, strict=True) if p]
     product: Expr = reduce(partial(apply, "mul"), factors, constant((sign or 1) * size))
     return [term_of(product, places)]
+
+
+def required_sums(problem: Problem, constraints: Constraints) -> list["core.Term"]:
+    """The mean with a little of each required column, in the direction that it must take."""
+    if not constraints.required:
+        return []
+    total = constant(float(problem.shares @ problem.y))
+    for name in constraints.required:
+        place = next(k for k, expr in enumerate(problem.primaries) if name in columns_in(expr))
+        slope = 1e-3 * problem.spread / (np.abs(problem.values[place]).max() or 1.0)
+        factor = constant(-slope if name in constraints.falling else slope)
+        total = apply("add", total, apply("mul", factor, problem.primaries[place]))
+    return [term_of(total, problem.primaries)]

@@ -295,7 +295,7 @@ class HierarchicalRegressor(SymbolicRegressor):
 
 
 def _check_agreement(first: Intake, later: Intake) -> None:
-    for setting in ("features", "units", "target_unit", "gaps"):
+    for setting in ("features", "units", "target_unit", "gaps", "composition"):
         own, default = getattr(later, setting), getattr(Intake, setting)
         if not np.array_equal(own, default) and not np.array_equal(own, getattr(first, setting)):
             raise InputError(f"All stages share one table: set {setting} on the first stage only.")

@@ -59,7 +59,7 @@ class Formula:
             trust=trust,
         )
 
-    def with_trust(self, trust: Trust) -> Self:
+    def with_trust(self, trust: Trust | None) -> Self:
         """An equal model that knows these limits."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), trust=trust)

@@ -45,12 +45,17 @@ class Coding(NamedTuple):
         What stands in for a gap.
     source, category, categories
         For an indicator: its column of text, the text for which it is 1, and all that are known.
+    statistic, elements
+        For a feature of the chemical formulas in `source`: what is taken over a formula's atoms,
+        and each element's value.
     """
 
     fill: float | None = None
     source: str = ""
     category: str = ""
     categories: tuple[str, ...] = ()
+    statistic: str = ""
+    elements: tuple[tuple[str, float], ...] = ()
 
 
 PLAIN = Coding()

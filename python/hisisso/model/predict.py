@@ -76,7 +76,10 @@ def _diagnose(nodes: list[Expr], program: Program, samples: Inputs) -> NDArray[n
     for index in np.unique(first):
         expr, rows = nodes[index], first == index
         found[rows] = f"{expr} overflows"
-        if expr.coding.source:
+        if expr.coding.statistic:
+            for row, symbols in samples.beyond(dict(expr.coding.elements)).items():
+                found[row] = f"{symbols} has no value for {expr}" if rows[row] else found[row]
+        if expr.coding.categories:
             known = abridged(expr.coding.categories)
             found[rows] = f"{expr.source} is none of the categories of training: {known}"
         if expr.op in ("div", "inv", "log", "log_abs", "sqrt", "pow"):

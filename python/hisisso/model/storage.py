@@ -3,10 +3,12 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from .._files import write_atomically
+from ..chemistry.compositions import SHARE, STATISTICS
 from ..errors import InputError
 from ..units import Unit
 from .fields import MAX_ENTRIES, NOTHING, checked, field, listed
@@ -76,6 +78,7 @@ def _document(model: Formula) -> dict[str, Any]:
         "coefficients": model.coefficients.tolist(),
         "descriptors": positions,
         "trust": model.trust and trust_entry(model.trust),
+        "committee": [_document(each) for each in (model.trust.committee if model.trust else ())],
         "nodes": [_node_entry(record) for record in records],
     }
 
@@ -105,7 +108,10 @@ def _node_entry(record: Record) -> dict[str, Any]:
     coding = record.coding
     if coding.fill is not None:
         entry["fill"] = coding.fill
-    if coding.source:
+    if coding.statistic:
+        entry |= {"source": coding.source, "statistic": coding.statistic}
+        entry["elements"] = dict(coding.elements)
+    elif coding.source:
         entry |= {"source": coding.source, "category": coding.category}
         entry["categories"] = list(coding.categories)
     return entry
@@ -170,7 +176,11 @@ def _model(document: dict[str, Any], build: type[Kind]) -> Kind:
         heads=heads,
     )
     trust = field(document, "trust", dict, NOTHING)
-    return model if trust is None else model.with_trust(trust_from(trust, model.column_units))
+    if trust is None:
+        return model
+    others = listed(document, "committee", dict) if "committee" in document else []
+    committee = tuple(_model(each | {"trust": None}, build) for each in others)
+    return model.with_trust(replace(trust_from(trust, model.column_units), committee=committee))
 
 
 def _heads(entry: dict[str, Any] | None) -> Heads | None:
@@ -223,6 +233,12 @@ def _coding(entry: dict[str, Any]) -> Coding:
     fill = None if given is None else float(given)
     if "source" not in entry:
         return Coding(fill)
+    if "statistic" in entry:
+        if (statistic := field(entry, "statistic", str)) not in (*STATISTICS, SHARE):
+            raise InputError(f"there is no statistic {statistic!r}.")
+        values = field(entry, "elements", dict).items()
+        elements = tuple((s, float(checked(x, "elements", (float, int)))) for s, x in values)
+        return Coding(source=field(entry, "source", str), statistic=statistic, elements=elements)
     category, categories = field(entry, "category", str), tuple(listed(entry, "categories", str))
     if category not in categories:
         raise InputError('"category" is not among "categories".')

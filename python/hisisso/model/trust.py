@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from ..errors import OutsideWarning, notify
 from ..tables.columns import Array, row_name
 from .calibration import Calibration
 from .inputs import Inputs
+from .measured import Measured
 
 # Nearly collinear terms cancel to about seven digits, and these leave five more.
 DIGITS = 12
@@ -39,6 +41,14 @@ class Trust:
         The fewest that leave the training predictions unchanged within a hundredth of the error.
     standard_errors
         That of each fitted constant, by its value. They take the formula's form as given.
+    targets
+        The lowest and the highest training target.
+    elements
+        Those of the training rows' chemical formulas.
+    measured
+        What tells the training rows from new ones.
+    committee
+        The folds' models. Where they disagree, a measurement teaches most.
     """
 
     ranges: Ranges
@@ -49,6 +59,10 @@ class Trust:
     calibration: Calibration | None = None
     digits: int = DIGITS
     standard_errors: Mapping[float, float] = field(default_factory=dict)
+    targets: tuple[float, float] | None = None
+    elements: frozenset[str] = frozenset()
+    measured: Measured | None = None
+    committee: tuple[Any, ...] = ()
 
     def reasons(self, samples: Inputs, predicted: Array) -> Reasons:
         """Why each sample is outside, or empty text."""
@@ -59,6 +73,8 @@ class Trust:
         found = beyond(np.where(np.isnan(shaped), lows, shaped), self.ranges, "feature")
         for row in np.flatnonzero(self._is_wild(predicted) & (found == "")):
             found[row] = f"the prediction, {predicted[row]:.4g}, is far beyond the training targets"
+        for place, symbols in samples.beyond(self.elements).items():
+            found[place] = f"no training row has {symbols}"
         return found
 
     def warn(self, samples: Inputs, predicted: Array) -> None:
@@ -66,6 +82,7 @@ class Trust:
         far = self._is_wild(predicted)
         for name, (low, high) in self.widened.items():
             far |= (samples.columns[name] < low) | (samples.columns[name] > high)
+        far[list(samples.beyond(self.elements))] = True
         if len(rows := np.flatnonzero(far)):
             reason = self.reasons(samples.take(rows[:1]), predicted[rows[:1]])[0]
             notify(

@@ -130,7 +130,7 @@ def error_by_size(source: Any, *, ax: Any = None) -> Any:
     margins = errors - front["test_se"], errors + front["test_se"]
     ax.fill_between(sizes, *margins, color="C3", alpha=0.15, lw=0)
     for style, (name, error) in zip(
-        [":", "-.", "--"], found.scores["test_rmse"][1:].items(), strict=False
+        [":", "-.", "--", "-"], found.scores["test_rmse"][1:].items(), strict=False
     ):
         entries.append((ax.axhline(error, color="C0", linestyle=style, linewidth=1), name))
     ax.xaxis.get_major_locator().set_params(integer=True)

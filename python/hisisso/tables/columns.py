@@ -40,6 +40,8 @@ class Columns:
     ----------
     weights
         Weights of the rows that come with the table, and apply unless a fit is given others.
+    parsed
+        What other modules have made of a column's text, by its name.
     """
 
     weights: Array | None = None
@@ -49,7 +51,7 @@ class Columns:
     ) -> None:
         self.has_labels = isinstance(data, pd.DataFrame)
         own, self._data, self.index = _taken_apart(data)
-        self.named = not all(isinstance(header, Integral) for header in own)
+        self.named = not (own and all(isinstance(header, Integral) for header in own))
         given = map(str, own) if self.named else (f"x{i}" for i in range(len(own)))
         self.headers = list(headers or given)
         self.source: str | None = data.attrs.get("source") if self.has_labels else None
@@ -68,6 +70,7 @@ class Columns:
         self._raw: dict[int, NDArray[Any]] = {}
         self._finite: dict[int, Array] = {}
         self._keys: dict[tuple[str, ...], NDArray[np.uint64]] = {}
+        self.parsed: dict[str, Any] = {}
 
     def __len__(self) -> int:
         return len(self.index)
@@ -87,6 +90,10 @@ class Columns:
             frame = pd.DataFrame({k: self._cells(k) for k in range(self.width)}, self.index)
         same = frame.columns.tolist() == self.headers
         return frame if same else frame.set_axis(self.headers, axis=1)
+
+    @property
+    def has_text_labels(self) -> bool:
+        return len(self) > 0 and isinstance(self.index[0], str)
 
     def position(self, key: str | int, role: str = "") -> int:
         """Where the column with this name, header or number is. `role` opens an error message."""
@@ -126,11 +133,10 @@ class Columns:
         lines = None if self.lines is None else self.lines[rows]
         return type(self)(self.frame.iloc[rows], None, lines)
 
-    def numbered(self) -> Self:
-        """The same table with its rows labelled by their positions."""
+    def labelled(self, labels: pd.Index) -> Self:
+        """The same table under other labels, with all that has been read of it."""
         twin = copy.copy(self)
-        twin.index = pd.RangeIndex(len(self))
-        twin.frame = self.frame.set_axis(twin.index)
+        twin.index, twin.frame = labels, self.frame.set_axis(labels)
         return twin
 
     def weighted(self, weights: Array | None) -> Self:

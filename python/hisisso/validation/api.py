@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
 from .._defaults import FOLDS
+from ..chemistry.compositions import as_formula_table
 from ..errors import InputError, UndefinedWarning, each_notice_once, notify
 from ..estimation.arguments import as_table, read_weights, target_table, without_target
 from ..estimation.folds import splits
@@ -19,6 +20,7 @@ from ..running.context import Context
 from ..running.pool import Pool
 from ..running.resources import Resources
 from ..tables.columns import Columns, free_name
+from .elements import ElementSplit
 from .entrants import read_variants
 from .extrapolation import ExtrapolationSplit
 from .nesting import Entrant, Fold
@@ -144,11 +146,11 @@ def compare(
     resources = Resources(checkpoint=checkpoint, executor=executor)
     with each_notice_once(), Context() as context:
         context = context.narrowed(n_jobs, resources, verbose, random_state)
-        table, target = _without_target(as_table(X), y)
+        named = _by_name(estimators)
+        source = next(filter(None, (getattr(e, "composition", None) for e in named.values())), None)
+        table, target = _without_target(as_table(as_formula_table(X, source)), y)
         weights = read_weights(sample_weight, table)
-        tried = read_variants(
-            _by_name(estimators), param_grids or {}, table, target, weights, groups
-        )
+        tried = read_variants(named, param_grids or {}, table, target, weights, groups)
         entrants = [Entrant(n, *each, target.headers[0]) for n, each in enumerate(tried.items(), 1)]
         if inner_cv is None and any(len(entrant.variants) > 1 for entrant in entrants):
             raise InputError("A grid of settings needs inner_cv to choose between them.")
@@ -193,13 +195,16 @@ def _folds(problems: list[Problem], cv: Any, inner_cv: Any, seed: int | None) ->
     if not (inner_cv is None or isinstance(inner_cv, Integral) or hasattr(inner_cv, "split")):
         raise InputError("inner_cv must be a number of folds, a splitter or None.")
     inputs = tuple(dict.fromkeys(name for problem in problems for name in problem.inputs))
-    whole = replace(max(problems, key=lambda each: each.task is not None), inputs=inputs)
-    folds = []
+    source = next((problem.composition for problem in problems if problem.composition), None)
+    whole = max(problems, key=lambda each: each.task is not None)
+    whole = replace(whole, inputs=inputs, composition=source)
+    labels = cv.held_out(whole.frame()) if isinstance(cv, ElementSplit) else []
+    labels, folds = list(cv.parts) if isinstance(cv, ExtrapolationSplit) else labels, []
     for number, (train, test) in enumerate(splits(whole, _on_samples(cv, whole), seed, "cv"), 1):
         inner = []
         if inner_cv is not None:
             inner = splits(whole.take(train), inner_cv, seed, "inner_cv", at_most=True)
-        label = cv.parts[number - 1] if isinstance(cv, ExtrapolationSplit) else number
+        label = labels[number - 1] if labels else number
         folds.append(Fold(number, label, (train, test), [(train[a], train[b]) for a, b in inner]))
     return folds
 

@@ -6,17 +6,19 @@ Users' names appear only inside string literals; every variable name is made up 
 import inspect
 from typing import ClassVar
 
+from ...chemistry import formulas
 from ...tables.cells import ANSWERS
 from ...units import grammar
 from ...units.scales import scales
 from ..formula import Formula
 from ..graph import Expr
 from ..heads import Heads, plain_label
+from ..inputs import formula_column
 from .notation import ATOM, POWER, PRODUCT, SUM, Notation, Piece, Rule, function
 from .text import reserved_names
 
 _MODULE = '''\
-"""A formula exported from hisisso. It needs only NumPy."""
+"""A formula exported from hisisso. It needs only NumPy, and pymatgen to read chemical formulas."""
 
 import re
 
@@ -61,6 +63,10 @@ def _filled(x, fill):
 
 def _numbers(table, name):
     """A column in the formula's unit, with NaN for a gap and infinity for an unknown category."""
+    if name in STATISTICS:
+        source, statistic, values = STATISTICS[name]
+        texts = _texts(_formulas(table, source))
+        return np.array([_statistic(_shares(text), statistic, values) for text in texts])
     if name in INDICATORS:
         source, category, known = INDICATORS[name]
         values = {{**dict.fromkeys(known, 0.0), category: 1.0, "": np.nan}}
@@ -133,6 +139,24 @@ _UNIT_STYLES = [
     r"\s*\[(.*)\]",
     r"(?:\s*/|,| in )\s*(.+?)",
 ]
+
+_STATISTICS = """
+
+_shares = functools.cache(shares_of)
+
+
+def _formulas(table, source):
+    return table.index if source not in table and hasattr(table, "index") else table[source]
+
+
+def _statistic(shares, statistic, values):
+    weights = np.array(list(shares.values()))
+    own = np.array([values.get(s, 0.0 if statistic == "share" else np.nan) for s in shares])
+    if statistic in ("min", "max"):
+        return own.min() if statistic == "min" else own.max()
+    mean = own[0] + weights @ (own - own[0])
+    return np.sqrt(weights @ (own - mean) ** 2) if statistic == "std" else mean
+"""
 
 _PICK_TASK = """\
     tasks = np.broadcast_to(np.asarray(_column(table, TASK), dtype=object), values.shape[1])
@@ -207,7 +231,7 @@ def export(model: Formula) -> str:
         answer=_answer(model.heads),
         arguments=", ".join(writer.variables[name] for name in model.column_units),
         body="\n".join(body),
-        units=_unit_code(),
+        units=_unit_code() + (_formula_code() if formula_column(model.leaves) else ""),
     )
 
 
@@ -219,10 +243,23 @@ def _unit_code() -> str:
     return f"{code}\n\nSCALES = {{\n{table}}}\n"
 
 
+def _formula_code() -> str:
+    source = inspect.getsource(formulas)
+    code = source[source.index("import re") :].encode("ascii", "backslashreplace").decode()
+    return f"\n\nimport functools\n{code}{_STATISTICS}"
+
+
 def _settings(model: Formula, writer: Python) -> list[str]:
     units = {name: unit and str(unit) for name, unit in model.column_units.items()}
     codings = {leaf.name: leaf.coding for leaf in model.leaves if leaf.coding.source}
-    indicators = {name: (c.source, c.category, c.categories) for name, c in codings.items()}
+    indicators = {
+        name: (c.source, c.category, c.categories) for name, c in codings.items() if c.categories
+    }
+    statistics = {
+        name: (c.source, c.statistic, dict(c.elements))
+        for name, c in codings.items()
+        if c.statistic
+    }
     answers = {word: str(value) for pair in ANSWERS for value, word in enumerate(pair)}
     return [
         f"TARGET = {model.target!a}",
@@ -232,6 +269,7 @@ def _settings(model: Formula, writer: Python) -> list[str]:
         "}",
         f"HEADER_UNITS = {model.header_units!a}",
         f"INDICATORS = {indicators!a}",
+        f"STATISTICS = {statistics!a}",
         f"ANSWERS = {answers!a}",
         f"UNIT_STYLES = {_UNIT_STYLES!a}",
         *(_head_settings(model.heads) if model.heads else []),

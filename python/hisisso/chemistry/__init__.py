@@ -1,0 +1,1 @@
+"""Chemical formulas: reading them, the elements' properties, and statistics over both."""

@@ -32,6 +32,7 @@ ESTIMATORS = {
     "stages": lambda: hs.HierarchicalRegressor(hs.SISSORegressor(5, 1, n_jobs=1)),
     "genetic": partial(hs.GeneticRegressor, random_state=0, n_jobs=1),
 }
+COVERAGES = ["coverage", "in the lowest tenth", "in the highest"]
 OPERON_OPERATORS = "add sub mul div square sqrt exp log tanh abs"
 
 
@@ -48,6 +49,14 @@ def operon(X, y, new, seconds):
     return run.predict(new, run.front[0])
 
 
+def coverage(fitted, new, actual):
+    """That of 90% intervals: on all rows, and on each outer tenth of the predictions."""
+    intervals = fitted.predict_interval(new).sort_values("predicted", kind="stable")
+    held = actual[intervals.index].between(intervals["lower"], intervals["upper"]).to_numpy()
+    tenth = max(1, len(held) // 10)
+    return dict(zip(COVERAGES, map(np.mean, (held, held[:tenth], held[-tenth:])), strict=True))
+
+
 def attempts(path, seed, methods):
     warnings.simplefilter("ignore")
     (X, y), (new, actual) = split(path, seed)
@@ -60,7 +69,8 @@ def attempts(path, seed, methods):
             fitted = ESTIMATORS[name]().fit(X, y)
             predicted = fitted.predict(new)
             record["size"] = reader_size(fitted.model_) if hasattr(fitted, "model_") else np.nan
-            record["stated"] = getattr(fitted, "test_rmse_", np.nan)
+            if hasattr(fitted, "assessment_"):
+                record |= {"stated": fitted.test_rmse_} | coverage(fitted, new, actual)
         # A row without a prediction counts as one that is missed by ten times the target's range.
         misses = np.nan_to_num(predicted - actual.to_numpy(), nan=10 * np.ptp(y))
         records[name] = record | {
@@ -92,6 +102,7 @@ def main():
     paths = sorted((data_folder() / "tables").glob("*.csv"))
     tasks = (delayed(attempts)(path, seed, methods) for seed in arguments.seeds for path in paths)
     fits = pd.DataFrame([record for records in Parallel(-1)(tasks) for record in records])
+    fits = fits.reindex(columns=fits.columns.union(["stated", *COVERAGES], sort=False))
     if arguments.save:
         fits.to_csv(arguments.save, index=False)
     rows = [
@@ -102,6 +113,7 @@ def main():
             f"blow-ups in {len(own)}": own["blown"].sum(),
             "median size": own["size"].median(),
             "stated error over test error": geometric_mean(own["stated"] / own["error"]),
+            **own[COVERAGES].mean(),
             "processor seconds": own["seconds"].mean(),
         }
         for method, own in fits.groupby("method", sort=False)

@@ -2,8 +2,8 @@
 
     python examples/conductivity.py -o conductivity-results
 
-It writes tables and figures, and needs the `plot` extra; the MLP runs if the `mlp` extra is
-installed. docs/conductivity.md discusses the results.
+It writes tables and figures, and runs the MLP if the `mlp` extra is installed.
+docs/conductivity.md discusses the results.
 """
 
 import re

@@ -2,7 +2,7 @@
 
     python examples/perovskites.py -o perovskite-results
 
-It writes tables and figures, and needs the `plot` extra. docs/perovskites.md discusses them.
+It writes tables and figures. docs/perovskites.md discusses them.
 """
 
 from pathlib import Path

@@ -76,6 +76,9 @@ class Study(Output):
             "SISSO": hs.SISSORegressor(features=varying, **size.sisso),
             "SISSO power law": hs.SISSORegressor(rung=0, link="log", features=varying),
             "Auto": hs.AutoRegressor(features=varying, **size.auto),
+            "Auto from Slack": hs.AutoRegressor(
+                start=hs.baselines.slack(), features=list(self.data.features), **size.auto
+            ),
         }
 
 

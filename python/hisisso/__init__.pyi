@@ -6,8 +6,10 @@ from . import plots as plots
 from . import validation as validation
 from .assessment import Assessment as Assessment
 from .assessment import assess as assess
+from .auto import AutoClassifier as AutoClassifier
 from .auto import AutoRegressor as AutoRegressor
 from .candidates.domain import Domain as Domain
+from .ensemble import EnsembleClassifier as EnsembleClassifier
 from .ensemble import EnsembleRegressor as EnsembleRegressor
 from .errors import HisissoWarning as HisissoWarning
 from .errors import InputError as InputError

@@ -28,6 +28,7 @@ class OutsideWarning(HisissoWarning):
     """Some rows lie beyond the ranges on which a formula is proved, or far from its training."""
 
 
+# What each run that is under way has said.
 _SAID: list[set[str]] = []
 
 

@@ -19,7 +19,6 @@ LAST_ROWS = {
 @pytest.mark.parametrize("driver", LAST_ROWS)
 def test_a_driver_runs_to_its_last_table(driver, data_dir):
     if driver == "sweep":
-        pytest.importorskip("matplotlib")
         pytest.importorskip("openpyxl")
     command = [sys.executable, BENCH / f"{driver}.py", "--quick"]
     run = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -9,7 +9,6 @@ import pytest
 
 from searches import output_of
 
-pytest.importorskip("matplotlib")
 ROOT = Path(__file__).parents[2]
 
 
@@ -29,7 +28,7 @@ def table(results, name):
 @pytest.mark.parametrize("part", ["bottom", "middle", "top", "ends"])
 def test_every_method_is_scored_and_slacks_test_error_is_the_printed_one(results, part):
     scores = table(results, part)
-    assert len(scores["training RMSE"].dropna()) == (10 if find_spec("torch") else 9)
+    assert len(scores["training RMSE"].dropna()) == (11 if find_spec("torch") else 10)
     slack = scores.loc["Slack"]
     assert slack["test RMSE"] == pytest.approx(slack["printed test RMSE"], abs=5e-4)
     assert (results / f"{part}_parity.png").is_file()

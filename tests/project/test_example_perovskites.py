@@ -7,7 +7,6 @@ import pytest
 
 from hisisso import datasets, load
 
-pytest.importorskip("matplotlib")
 SCRIPT = Path(__file__).parents[2] / "examples" / "perovskites.py"
 
 

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from ..errors import InputError
 from ..estimation.base import SymbolicEstimator
 from ..estimation.examiner import Examiner
+from ..running.pool import nearest
 from ..validation import Validation, nested_cv
-from ..validation.trials import nearest
 from .verdict import Assessment
 
 

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from sklearn.dummy import DummyRegressor
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import RidgeCV
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from ..estimation.held_out import HeldOut
 from ..estimation.problem import Problem
@@ -13,7 +14,7 @@ from ..model.calibration import linked, unlinked
 from ..tables.columns import Array
 
 FORMULA, MEAN, LINEAR, FOREST = "formula", "mean", "linear model", "random forest"
-START = "starting formula"
+START, MAJORITY, LOGISTIC = "starting formula", "majority class", "logistic regression"
 # A tree draws at most this many rows, and a split tries at most that many columns.
 _TREES, _ROWS, _COLUMNS = 100, 2000, 32
 
@@ -25,27 +26,32 @@ def rivals_of(held_out: HeldOut, threads: int) -> dict[str, Array]:
         seen = held_out.problem.take(train).refilled()
         new = held_out.problem.take(test).with_primaries(seen.primaries)
         X, further = _standardised(_features(seen), _features(new))
-        centre, scale = _moments(y := linked(seen.y, held_out.knee))
         weights = None if seen.weights is None else seen.weights / seen.weights.mean()
-        for name, rival in _regressors(len(X), X.shape[1], threads).items():
-            predicted = _predicted(
-                rival.fit(X, (y - centre) / scale, sample_weight=weights), further
-            )
-            found.setdefault(name, []).append(unlinked(centre + scale * predicted, held_out.knee))
+        y, knee = linked(seen.y, held_out.knee), held_out.knee
+        centre, scale = (0, 1) if seen.classes else _moments(y)
+        for name, rival in _rivals(X, seen, threads).items():
+            fitted = rival.fit(X, (y - centre) / scale, sample_weight=weights)
+            predicted = centre + scale * _predicted(fitted, further)
+            found.setdefault(name, []).append(unlinked(predicted, knee))
     return {name: np.concatenate(parts) for name, parts in found.items()}
 
 
-def _regressors(rows: int, columns: int, threads: int) -> dict[str, Any]:
-    if rows < 2 or not columns:
-        return {MEAN: DummyRegressor()}
-    forest = RandomForestRegressor(
+def _rivals(X: Array, seen: Problem, threads: int) -> dict[str, Any]:
+    (rows, columns), classes = X.shape, bool(seen.classes)
+    rivals = {MAJORITY: DummyClassifier()} if classes else {MEAN: DummyRegressor()}
+    if not columns:
+        return rivals
+    forest = (RandomForestClassifier if classes else RandomForestRegressor)(
         _TREES,
-        max_features=min(columns, _COLUMNS),
+        max_features="sqrt" if classes else min(columns, _COLUMNS),
         max_samples=_ROWS if rows > _ROWS else None,
         n_jobs=threads,
         random_state=0,
     )
-    return {MEAN: DummyRegressor(), LINEAR: RidgeCV(np.logspace(-6, 4, 11)), FOREST: forest}
+    linear = LogisticRegression(max_iter=2000) if classes else RidgeCV(np.logspace(-6, 4, 11))
+    # Neither can be fitted to one class or one row.
+    linear = linear if np.ptp(seen.y) else clone(*rivals.values())
+    return rivals | {LOGISTIC if classes else LINEAR: linear, FOREST: forest}
 
 
 def _predicted(fitted: Any, X: Array) -> Array:

@@ -21,7 +21,8 @@ _NEAR = 0.99
 
 def typos(held_out: HeldOut, predictions: Iterable[Array]) -> dict[int, str]:
     """By the row's position in the table: an odd cell, or a target that every method misses."""
-    return dict(_missed(held_out, np.array(list(predictions)))) | dict(_odd(held_out.problem))
+    missed = () if held_out.problem.classes else _missed(held_out, np.array(list(predictions)))
+    return dict(missed) | dict(_odd(held_out.problem))
 
 
 def near_target(problem: Problem) -> list[str]:
@@ -53,7 +54,7 @@ def _missed(held_out: HeldOut, predictions: Array) -> Iterator[tuple[int, str]]:
 
 def _odd(problem: Problem) -> Iterator[tuple[int, str]]:
     leaves = leaves_of(problem.primaries)
-    columns = {problem.target: problem.y}
+    columns = {} if problem.classes else {problem.target: problem.y}
     columns |= zip((leaf.name for leaf in leaves), problem.evaluate(leaves), strict=True)
     for name, values in columns.items():
         far = np.concatenate([_far_above(values), _far_above(-values)])

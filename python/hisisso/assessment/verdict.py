@@ -13,13 +13,13 @@ from .._engine import resolve_threads
 from .._labels import printable
 from ..errors import abridged
 from ..estimation.held_out import HeldOut
-from ..estimation.scores import BEYOND_CHANCE, beats_chance, lead, rms
+from ..estimation.scores import beats_chance, rms
 from ..model import Model
 from ..model.exports.text import Text
 from ..model.graph import constant
 from ..tables.columns import Array
 from . import suspects
-from .rivals import FOREST, FORMULA, LINEAR, MEAN, START, rivals_of
+from .rivals import FOREST, FORMULA, LINEAR, LOGISTIC, MAJORITY, MEAN, START, rivals_of
 
 # A shorter formula is nearly as good within one standard error, or within this share of the error.
 _NEARLY = 0.1
@@ -62,17 +62,23 @@ class Assessment:
 
     @property
     def beats_chance(self) -> bool:
-        """Whether the formula predicts held-out rows significantly better than their mean does."""
+        """Whether the formula predicts held-out rows significantly better than their mean does.
+
+        Classes count equally in this, so that finding a rare one beats naming the commonest.
+        """
         if self.front is not None or not self.model.dimension:
             return self.model.dimension > 0
-        return beats_chance(self._losses(FORMULA), self._losses(MEAN), self.held_out.tested.shares)
+        return self._beats_chance(FORMULA)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """The test RMSE, MAE and R² of the formula and each rival, on the same folds."""
+        """The test errors, or accuracies, of the formula and each rival, on the same folds."""
         tested, records = self.held_out.tested, {}
         for name, predicted in self._predicted.items():
             records[name] = tested.score(predicted).named("test")
+            if tested.classes:
+                right = predicted == tested.y
+                records[name]["balanced_accuracy"] = float(self._balanced_shares @ right)
             if self.held_out.knee:
                 misses = self.held_out.misses(predicted)
                 records[name]["relative_error"] = rms(misses, tested.shares)
@@ -82,7 +88,8 @@ class Assessment:
     def predictions(self) -> pd.DataFrame:
         """Each held-out row's `actual` value, that `predicted` by its fold, and the `error`."""
         tested, predicted = self.held_out.tested, self.held_out.predicted
-        columns = {"actual": tested.y, "predicted": predicted, "error": predicted - tested.y}
+        columns = {"actual": tested.labels(tested.y), "predicted": tested.labels(predicted)}
+        columns["error"] = predicted != tested.y if tested.classes else predicted - tested.y
         columns |= {} if tested.weights is None else {"weight": tested.weights}
         table = pd.DataFrame(columns, tested.table.index[tested.rows])
         return table.iloc[np.argsort(tested.rows, kind="stable")]
@@ -100,7 +107,7 @@ class Assessment:
     @cached_property
     def typos(self) -> pd.Series:
         """The reason for each row that looks like a typo."""
-        rivals = [each for name, each in self._predicted.items() if name != MEAN]
+        rivals = [each for name, each in self._predicted.items() if name != self._chance]
         found = dict(sorted(suspects.typos(self.held_out, rivals).items()))
         labels = self.held_out.problem.table.index[list(found)]
         return pd.Series(list(found.values()), labels, object, "reason").rename_axis(None)
@@ -114,7 +121,7 @@ class Assessment:
     def verdict(self) -> str:
         """What the scores mean, in plain words."""
         scores = self.held_out.scores
-        if scores.undefined:
+        if scores.undefined and not self.model.classifies:
             return (
                 f"Do not trust this formula: in the folds, the same search gave no value for "
                 f"{scores.undefined} of {scores.rows} held-out rows."
@@ -122,14 +129,16 @@ class Assessment:
         if not self.beats_chance:
             return self._no_formula()
         few = f" With only {scores.rows} rows, these figures are rough." * (scores.rows < _FEW_ROWS)
-        rivals = [name for name in (START, FOREST, LINEAR) if name in self._predicted]
+        rivals = [name for name in (START, FOREST, LINEAR, LOGISTIC) if name in self._predicted]
         standing = ", and ".join(
             f"{words} the {' and the '.join(names)}"
             for words, names in groupby(rivals, partial(self._standing, FORMULA))
         )
+        expected = f"an RMSE of {self.amount(self.test_rmse)}"
+        expected = f"{scores.accuracy:.0%} to be right" if self.model.classifies else expected
         return (
             f"On held-out rows the formula beats chance{'. It ' * bool(rivals)}{standing}. "
-            f"On new rows like these, expect an RMSE of {self.amount(self.test_rmse)}.{few}"
+            f"On new rows like these, expect {expected}.{few}"
         )
 
     @property
@@ -144,7 +153,7 @@ class Assessment:
                 f"Nearly equal to the target: {printable(abridged(self.near_target))}. Leave it "
                 "out if it is the target in another form, or is not known for a new material."
             )
-        if self.model.trust and not self.model.trust.proved:
+        if self.model.trust and not (self.model.trust.proved or self.model.classifies):
             notes.append(UNPROVED)
         return notes
 
@@ -156,6 +165,8 @@ class Assessment:
     def shown_scores(self) -> pd.DataFrame:
         """`scores` as text."""
         scores, unit = self.scores, self.amount(0).removeprefix("0")
+        if self.model.classifies:
+            return scores.map("{:.1%}".format).rename(columns=lambda name: name.replace("_", " "))
         shown = {
             f"test RMSE{unit and f' ({unit[1:]})'}": scores["test_rmse"].map("{:.3g}".format),
             "test R²": scores["test_r2"].map("{:.3f}".format),
@@ -204,24 +215,38 @@ class Assessment:
         start = {} if self.start is None else {START: self.start}
         return {FORMULA: self.held_out.predicted, **rivals, **start}
 
+    @property
+    def _chance(self) -> str:
+        return MAJORITY if self.model.classifies else MEAN
+
+    @cached_property
+    def _balanced_shares(self) -> Array:
+        tested = self.held_out.tested
+        codes = tested.y.astype(int) if tested.classes else np.zeros(len(tested.y), int)
+        shares = tested.shares / np.bincount(codes, tested.shares).clip(1e-300)[codes]
+        return np.asarray(shares / shares.sum())
+
+    def _beats_chance(self, name: str) -> bool:
+        return beats_chance(self._losses(name), self._losses(self._chance), self._balanced_shares)
+
     def _losses(self, name: str) -> Array:
-        unit = np.abs(self.held_out.misses(self._predicted[MEAN])).max()
+        unit = np.abs(self.held_out.misses(self._predicted[self._chance])).max() or 1.0
         misses = self.held_out.misses(self._predicted[name]) / unit
         return np.asarray(np.nan_to_num(np.abs(misses), nan=np.inf).clip(max=1e50) ** 2)
 
     def _standing(self, name: str, other: str) -> str:
-        ahead = lead(self._losses(name), self._losses(other), self.held_out.tested.shares)
-        if abs(ahead) < BEYOND_CHANCE:
-            return "is about as good as"
-        return "beats" if ahead > 0 else "is worse than"
+        own, others, shares = self._losses(name), self._losses(other), self.held_out.tested.shares
+        if beats_chance(own, others, shares):
+            return "beats"
+        return "is worse than" if beats_chance(others, own, shares) else "is about as good as"
 
     def _no_formula(self) -> str:
         start = (
-            "Do not trust this formula: it does not beat chance, the mean, on held-out rows."
+            f"Do not trust this formula: on held-out rows it does not beat the {self._chance}."
             if self.model.dimension
             else "No formula beats chance on held-out rows, so the model is a constant."
         )
-        better = [n for n in self._predicted if n != FORMULA and self._standing(n, MEAN) == "beats"]
+        better = [n for n in self._predicted if n != FORMULA and self._beats_chance(n)]
         if better:
             return f"{start} The {better[-1]} does better, so there may be a pattern all the same."
         return f"{start} These rows are too few or too noisy, or the columns do not hold the cause."

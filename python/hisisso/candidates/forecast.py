@@ -59,13 +59,16 @@ def _measured(predictor: Model | Ensemble) -> Measured:
 def forecast(
     predictor: Model | Ensemble, rows: Columns, prefix: str = "", coverage: float | None = None
 ) -> pd.DataFrame:
-    """The predictions, and as far as the predictor knows them `lower`, `upper`, `outside` and
-    `why_outside`; then `undefined`. A reason is empty text where there is none."""
+    """The predictions, and as far as the predictor knows them `lower` and `upper` or `probability`,
+    `outside` and `why_outside`; then `undefined`. A reason is empty text where there is none."""
     model, trust = model_of(predictor), predictor.trust
     with warnings.catch_warnings():
         for category in (UndefinedWarning, OutsideWarning):
             warnings.simplefilter("ignore", category)
-        if coverage is not None or (trust and trust.calibration):
+        if model.classifies and trust and trust.temperature:
+            table = pd.DataFrame({prefix + model.target: predictor.predict(rows)}, rows.index)
+            table["probability"] = predictor.predict_proba(rows).max(axis=1).to_numpy()
+        elif coverage is not None or (trust and trust.calibration):
             table = predictor.predict_interval(rows, coverage)
             table.columns = [header_of(prefix + model.target, model.unit), "lower", "upper"]
         else:

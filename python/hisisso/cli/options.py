@@ -48,6 +48,10 @@ class Link(StrEnum):
     log = "log"
 
 
+class ClassWeight(StrEnum):
+    balanced = "balanced"
+
+
 class Gaps(StrEnum):
     refuse = "refuse"
     drop = "drop"
@@ -234,6 +238,9 @@ class SearchOptions:
     link: Annotated[Link | None, Option(help="log fits a power law. [default: identity]")] = None
     fit_intercept: Annotated[
         bool | None, Option("--intercept/--no-intercept", help="[default: intercept]")
+    ] = None
+    class_weight: Annotated[
+        ClassWeight | None, Option(help="Classes: let each count the same, however rare.")
     ] = None
     population_size: Annotated[int | None, _count(help="Genetic: formulas kept.")] = None
     generations: Annotated[int | None, _count(help="Genetic: generations bred.")] = None

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..auto import AutoRegressor
+from ..auto import AutoClassifier, AutoRegressor
 from ..errors import InputError, abridged
 from ..estimation.arguments import read_weights
 from ..estimation.constraints import Constraints
@@ -22,6 +22,7 @@ from ..hierarchy.regressor import HierarchicalRegressor, default_stage
 from ..hierarchy.transfer import Transfer
 from ..reading import Roles
 from ..sisso import SISSOClassifier, SISSORegressor
+from ..tables.cells import holds_classes
 from ..tables.columns import Array, Columns, Rows
 from ..typed import FormulaRegressor
 from . import terminal
@@ -116,11 +117,14 @@ def make_estimator(
     sisso_only = [flag_of(key) for key in ("memory", "max_hours") if resources.get(key) is not None]
     sisso_only += ["A second --target"] * (len(training.targets) > 1)
     is_hierarchy = options.stages is not None or training.transfers
+    classifies = method in (None, Method.auto) and holds_classes(training.y.cells(0))
+    method = Method.classifier if classifies else method
     method = method or (Method.sisso if sisso_only or is_hierarchy else _method_with(chosen))
     if method == Method.auto and sisso_only:
         raise InputError(f"{sisso_only[0]} does not apply to --method auto.")
     staged = stages != 1
     estimator = default_stage() if staged and method == Method.sisso else _ESTIMATORS[method]()
+    estimator = AutoClassifier() if classifies else estimator
     offered = estimator.set_params(units=_units(training), verbose=verbose).get_params()
     for key in chosen.keys() - offered.keys():
         flag = "A constraint" if key == "constraints" else flag_of(key)

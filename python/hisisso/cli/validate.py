@@ -9,7 +9,7 @@ from typer import Option
 from .._defaults import FOLDS
 from ..errors import InputError
 from . import terminal
-from .options import ColumnOptions, FileOptions, Method, SearchOptions, TablePath
+from .options import ColumnOptions, FileOptions, SearchOptions, TablePath
 from .outputs import ExportOptions, ReportPath, report_output, write_and_show
 from .resources import ResourceOptions
 
@@ -50,8 +50,8 @@ def validate(
 ) -> None:
     """Estimate the error on new rows by nested cross-validation, and give the formula to keep.
 
-    The inner folds choose the number of terms and stages, up to those given. --method auto
-    chooses its own size.
+    The inner folds choose the number of terms and stages, up to those given. The automatic
+    searches choose their own size.
     """
     with resources.session() as session:
         from ..assessment import assessed
@@ -59,10 +59,8 @@ def validate(
         from ..validation import ElementSplit, nested_cv
         from .training import make_estimator, read_training
 
-        if search.method == Method.classifier or len(columns.target) > 1:
-            raise InputError(
-                "validate takes one target of numbers, so no classifier and one --target."
-            )
+        if len(columns.target) > 1:
+            raise InputError("validate takes one --target.")
         exports.check([output, save, report], [table, columns.candidates, columns.elements])
         training = read_training(table, file, columns)
         settings = _splits(training, folds, inner_folds) | session
@@ -97,8 +95,8 @@ def _splits(training: "Training", folds: int | None, inner: int) -> dict[str, An
 
 
 def _show(result: "Validation", _: bool) -> None:
-    scores = ["stage", "dimension", "operators", "train_rmse", "validation_rmse", "test_rmse"]
-    terminal.show_frame(result.folds.filter(scores).rename_axis("fold").reset_index())
+    scores = result.folds.filter(regex="^(stage|dimension|operators|.*_rmse|.*_accuracy)$")
+    terminal.show_frame(scores.rename_axis("fold").reset_index())
     terminal.show()
     for fold, formula in result.folds["formula"].items():
         terminal.show(f"Fold {fold}: {result.target} = {formula}")

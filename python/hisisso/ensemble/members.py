@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 class Member(Task):
     """A fit without the `held_out` samples, on the `kept` features.
 
-    A member whose training RMSE is above `tolerated` has lost a feature that nothing can replace,
+    A member whose training error is above `tolerated` has lost a feature that nothing can replace,
     and is fitted again with all of them. Held-out rows take no part in that, and so stay fit to
     calibrate on.
     """
@@ -31,11 +31,11 @@ class Member(Task):
     def run(self, context: Context) -> Outcome:
         training, learner = self.problem.take(np.flatnonzero(~self.held_out)), clone(self.learner)
         learner.fit_problem(training.keeping(self.kept), context.part("some-features", label=""))
-        error = training.score(learner.predict_problem(training)).rmse
+        error = training.score(learner.predict_problem(training)).loss
         if not self.kept.all() and error > self.tolerated:
             learner.fit_problem(training, context.part("all-features", label=""))
         predicted = np.where(self.held_out, learner.predict_problem(self.problem), np.nan)
-        return Outcome(((),), predicted, model=learner.model_)
+        return Outcome(((),), predicted, models=(learner.model_,))
 
 
 def held_out_samples(

@@ -57,11 +57,18 @@ class Foreign(Learner, BaseEstimator):
                 part.random_state = context.seed
         X = problem.frame()
         weights = {} if problem.weights is None else {"sample_weight": problem.weights}
-        self.estimator.fit(X, pd.Series(problem.y, X.index, name=problem.target), **weights)
+        self.estimator.fit(
+            X,
+            pd.Series(problem.labels(problem.y), X.index, name=problem.target).infer_objects(),
+            **weights,
+        )
         return self
 
     def predict_problem(self, problem: Problem) -> Array:
-        return np.asarray(self.estimator.predict(problem.frame()), float).reshape(len(problem.y))
+        predicted = np.reshape(self.estimator.predict(problem.frame()), len(problem.y))
+        if problem.classes:
+            predicted = pd.Index(problem.classes).get_indexer(predicted)
+        return predicted.astype(float)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..model import Model
 from ..model.calibration import Calibration, linked, ordered_scores
+from ..model.probabilities import fitted_temperature
 from ..tables.columns import Array
 from .folds import Split
 from .problem import Problem
@@ -46,6 +47,8 @@ class HeldOut:
 
     def misses(self, predicted: Array) -> Array:
         """Those of any predictions for the same samples, on the scale on which errors count."""
+        if self.problem.classes:
+            return np.asarray(predicted != self.tested.y, float)
         return linked(predicted, self.knee) - linked(self.tested.y, self.knee)
 
     def expected_rmse(self, train_rmse: float) -> float:
@@ -64,11 +67,20 @@ class HeldOut:
     def calibrated(self, model: Model) -> Model:
         """An examined model from all rows, with the error to expect and its intervals."""
         assert model.trust
+        if model.classifies:
+            trust = replace(model.trust, test_accuracy=self.scores.accuracy)
+            return model.with_trust(replace(trust, temperature=self.temperature()[0]))
         expected = self.expected_rmse(self.problem.scored(model)[1])
         known = expected if math.isfinite(expected) else None
         trust = replace(model.trust, test_rmse=known, calibration=self.calibration())
         committee = tuple(each.with_trust(None) for each in self.models[:_COMMITTEE])
         return model.with_trust(replace(trust, committee=committee))
+
+    def temperature(self) -> tuple[float, float]:
+        """That which calibrates the folds' class scores, and their log loss under it."""
+        pairs = zip(self.models, self.splits, strict=True)
+        scores = np.vstack([self.problem.take(test).class_scores(m) for m, (_, test) in pairs])
+        return fitted_temperature(scores, self.tested.y, self.tested.shares)
 
     def calibration(self) -> Calibration:
         """Errors often grow towards one end of the predictions, and so must intervals."""

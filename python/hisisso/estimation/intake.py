@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from ..errors import InputError, abridged, notify
 from ..model.graph import Expr, column, filling
 from ..model.inputs import leaves_of, read_inputs
-from ..tables.cells import answers, is_text
+from ..tables.cells import holds_classes, is_text
 from ..tables.columns import Array, CellError, Columns, Rows, parse_unit
 from ..units import Unit
 from ..units.headers import trailing_bracket
@@ -109,6 +109,8 @@ class Intake:
             table=table,
             rows=rows,
         )
+        if support.raw_cells and support.classes:
+            return _with_classes(problem, targets)
         if support.raw_cells:
             # The whole header, since the unit in it is not read here.
             return replace(problem, y=targets.column(0, rows), target=targets.headers[0])
@@ -234,11 +236,10 @@ class Intake:
 
     def _with_targets(self, problem: Problem, targets: Columns) -> Problem:
         names = targets.names
-        cells = targets.cells(0)
-        if cells.dtype.kind in "OU" and (is_text(cells) or answers(cells) is not None):
+        if holds_classes(targets.cells(0)):
             raise InputError(
                 f"The target {names[0]!r} holds text. To predict classes, use a classifier "
-                "(SISSOClassifier, --method classifier)."
+                "(AutoClassifier, --method classifier)."
             )
         values = targets.numbers(names, problem.rows, gaps=len(names) > 1)
         for name, row in zip(names, values, strict=True):

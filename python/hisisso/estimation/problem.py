@@ -15,6 +15,7 @@ from ..model import Heads, Model
 from ..model.conversions import in_one_system, is_fitted
 from ..model.graph import Expr, Program, filling, with_leaves
 from ..model.inputs import leaves_of, read_columns
+from ..model.probabilities import likeliest
 from ..tables.columns import Array, Columns, Rows
 from ..units import Unit
 from .rounding import is_constant
@@ -219,9 +220,28 @@ class Problem:
         return self.table.row_name(self.rows[sample])
 
     def predictions(self, model: Model) -> Array:
-        """A regression model's value on each sample, NaN where it is undefined."""
+        """A model's value, or its class's code, on each sample; NaN where it is undefined."""
+        if model.classifies:
+            return likeliest(self.class_scores(model))
         heads = 0 if self.task_codes is None else self.task_codes
         return np.asarray(self.evaluate(model.expressions)[heads, np.arange(len(self.y))])
+
+    def class_scores(self, model: Model) -> Array:
+        """Of shape (samples, classes): -inf for a class that the model or the task lacks."""
+        assert model.heads
+        heads, scores = model.heads, np.full((len(self.y), len(self.classes)), -np.inf)
+        for row, values in enumerate(self.evaluate(model.expressions)):
+            own = (
+                self.task_codes == self.task_labels.index(heads.tasks[row]) if heads.tasks else ...
+            )
+            scores[own, self.classes.index(heads.classes[row])] = values[own]
+        return scores
+
+    def labels(self, codes: Array) -> Any:
+        """Classes for their codes, with None for NaN. Numbers stay as they are."""
+        if not self.classes:
+            return codes
+        return np.array([*self.classes, None], object)[np.nan_to_num(codes, nan=-1).astype(int)]
 
     def score(self, predicted: Array) -> Scores:
         return score(self.y, predicted, self.weights, classes=bool(self.classes))

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from ..tables.columns import Array
 from .rounding import is_constant
 
 METRICS = ("rmse", "mae", "r2")
-BEYOND_CHANCE = 1.645
+# That of a two-sided test at 5%.
+_CONFIDENCE = 0.975
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Scores:
     """How predictions compare with the values known for `rows` rows.
 
     The errors of numbers are NaN if any prediction is `undefined`; `rest` then scores the others.
-    Classes have the count that are `wrong`, which an undefined one is.
+    Classes have the count that are `wrong`, which an undefined one is, and a weighted `accuracy`.
     """
 
     rows: int
@@ -29,6 +31,7 @@ class Scores:
     r2: float = math.nan
     max_error: float = math.nan
     wrong: int | None = None
+    accuracy: float = math.nan
     rest: "Scores | None" = None
 
     @property
@@ -36,8 +39,14 @@ class Scores:
         return (self.rest or self).rmse
 
     def named(self, part: str) -> dict[str, float]:
-        """RMSE, MAE and R² under names such as test_rmse."""
-        return {f"{part}_{metric}": getattr(self, metric) for metric in METRICS}
+        """RMSE, MAE and R², or the accuracy, under names such as test_rmse."""
+        metrics = METRICS if self.wrong is None else ("accuracy",)
+        return {f"{part}_{metric}": getattr(self, metric) for metric in metrics}
+
+    @property
+    def loss(self) -> float:
+        """The RMSE. For classes, that of misses which are 0 or 1."""
+        return self.rmse if self.wrong is None else math.sqrt(max(1 - self.accuracy, 0))
 
     def __str__(self) -> str:
         if not self.rows:
@@ -59,13 +68,15 @@ def score(actual: Any, predicted: Any, weights: Any = None, *, classes: bool = F
     """Compare on the rows whose `actual` value is known."""
     known = ~pd.isna(np.asarray(actual))
     actual, predicted = np.asarray(actual)[known], np.asarray(predicted)[known]
+    weights = np.ones(len(actual)) if weights is None else np.asarray(weights)[known]
     if classes:
         # A class read from a text file may be "1" where the training table had 1.
         differ = actual.astype(object) != predicted.astype(object)
-        wrong = int((actual[differ].astype(str) != predicted[differ].astype(str)).sum())
-        return Scores(len(actual), int(pd.isna(predicted).sum()), wrong=wrong)
+        differ[differ] = actual[differ].astype(str) != predicted[differ].astype(str)
+        right = float(weights @ ~differ / weights.sum()) if weights.any() else math.nan
+        undefined = int(pd.isna(predicted).sum())
+        return Scores(len(actual), undefined, wrong=int(differ.sum()), accuracy=right)
     actual = actual.astype(float)
-    weights = np.ones(len(actual)) if weights is None else np.asarray(weights)[known]
     if not (defined := np.isfinite(predicted)).all():
         rest = score(actual[defined], predicted[defined], weights[defined])
         return Scores(len(actual), int((~defined).sum()), rest=rest)
@@ -101,5 +112,5 @@ def lead(better: Array, worse: Array, shares: Array) -> float:
 
 
 def beats_chance(losses: Array, others: Array, shares: Array) -> bool:
-    """Whether `losses` are lower, by a one-sided paired test."""
-    return lead(losses, others, shares) >= BEYOND_CHANCE
+    """Whether `losses` are significantly lower, by a paired t test."""
+    return bool(lead(losses, others, shares) >= stdtrit(max(len(shares) - 1, 1), _CONFIDENCE))

@@ -16,6 +16,8 @@ from . import storage
 from .calibration import checked_coverage, linked, unlinked
 from .inputs import read_inputs
 from .model import Model
+from .predict import class_scores
+from .probabilities import likeliest, probabilities, vote
 from .trust import Trust
 
 _VOTES_PER_BLOCK = 4_000_000
@@ -23,7 +25,7 @@ _VOTES_PER_BLOCK = 4_000_000
 
 @dataclass(frozen=True, repr=False)
 class Ensemble:
-    """What a fitted `EnsembleRegressor` predicts with, and what `hisisso.load` gives for its file.
+    """What a fitted ensemble predicts with, and what `hisisso.load` gives for its file.
 
     Attributes
     ----------
@@ -44,7 +46,10 @@ class Ensemble:
 
     def __post_init__(self) -> None:
         checked_coverage(self.coverage)
-        if not self.members or not self.trust.calibration:
+        calibrated = self.trust.temperature if self.model.classifies else self.trust.calibration
+        if not (
+            calibrated and {each.classifies for each in self.members} == {self.model.classifies}
+        ):
             raise InputError("an ensemble needs members, and their calibration.")
 
     @property
@@ -56,13 +61,35 @@ class Ensemble:
     def targets(self) -> dict[str, Unit | None]:
         return self.model.targets
 
-    def predict(self, X: Any) -> Array:
-        """The members' median for each row of X; NaN, with a warning, if half are undefined."""
+    def predict_proba(self, X: Any) -> pd.DataFrame:
+        """Each class's probability under the labels of X, from the members' mean scores."""
+        if not (self.model.heads and self.trust.temperature):
+            raise InputError("Only an ensemble of classifiers has probabilities.")
+        rows, classes = as_columns(X), self.model.heads.outputs
+        scores = vote(np.array([class_scores(m, m.inputs(rows), classes) for m in self.members]))
+        self.trust.warn(self._inputs(rows), scores[:, 0])
+        return pd.DataFrame(probabilities(scores, self.trust.temperature), rows.index, classes)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The members' median for each row of X; NaN, with a warning, if half are undefined.
+
+        Of classifiers it is the likeliest class, and NaN if all are undefined.
+        """
+        if self.model.classifies:
+            found = self.predict_proba(X)
+            codes = likeliest(found.to_numpy())
+            labels = np.array(list(found))[np.nan_to_num(codes).astype(int)]
+            return (
+                np.where(np.isnan(codes), np.nan, labels.astype(object))
+                if np.isnan(codes).any()
+                else labels
+            )
         return self._predicted(as_columns(X).frame)[0]
 
     def predict_interval(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
         """`predicted`, `lower` and `upper` under the labels of X."""
-        assert self.trust.calibration
+        if not self.trust.calibration:
+            raise InputError("An ensemble of classifiers has probabilities, and no intervals.")
         table = as_columns(X).frame
         predicted, spread = self._predicted(table)
         coverage = self.coverage if coverage is None else coverage
@@ -72,7 +99,7 @@ class Ensemble:
         """The reason for each row of X that has no prediction; others are left out."""
         table = as_columns(X).frame
         lost = np.concatenate([(~np.isfinite(votes)).sum(axis=0) for votes in self._votes(table)])
-        rows = np.flatnonzero(2 * lost >= len(self.members))
+        rows = np.flatnonzero((1 if self.model.classifies else 2) * lost >= len(self.members))
         part = table.iloc[rows].reset_index(drop=True)
         examples: dict[int, str] = {}
         for member in self.members[::-1]:
@@ -108,7 +135,8 @@ class Ensemble:
         step = _VOTES_PER_BLOCK // len(self.members)
         for start in range(0, max(len(table), 1), step):
             block = as_columns(table.iloc[start : start + step])
-            yield linked(np.array([each.scores(block)[:, 0] for each in self.members]), self._knee)
+            votes = [np.fmax.reduce(each.scores(block), axis=1) for each in self.members]
+            yield linked(np.array(votes), self._knee)
 
     def _consensus(self, table: pd.DataFrame) -> tuple[Array, Array]:
         centre, spread = np.hstack([consensus(votes, len(votes)) for votes in self._votes(table)])

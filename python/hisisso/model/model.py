@@ -17,6 +17,7 @@ from .constants import fitted_constants
 from .exports import display, text, to_latex, to_mathml, to_python
 from .formula import Formula
 from .inputs import read_inputs
+from .probabilities import probabilities
 
 if TYPE_CHECKING:
     import rich.text
@@ -91,6 +92,17 @@ class Model(Formula):
         coverage = COVERAGE if coverage is None else coverage
         return self.trust.calibration.intervals(predicted, inputs.labels, coverage)
 
+    def predict_proba(self, X: Any) -> pd.DataFrame:
+        """Each class's probability under the labels of X, calibrated on held-out rows."""
+        if not (self.heads and self.heads.classes and self.trust and self.trust.temperature):
+            raise InputError(
+                "Only a classifier that was tested in folds has probabilities. Use AutoClassifier, "
+                "or hisisso.assess(estimator, X, y).model."
+            )
+        inputs, classes = self.inputs(X), self.heads.outputs
+        found = probabilities(predict.class_scores(self, inputs, classes), self.trust.temperature)
+        return pd.DataFrame(found, inputs.labels, classes)
+
     def why_outside(self, X: Any) -> pd.Series:
         """The reason for each row of X that is beyond the training ranges; others are left out."""
         if self.trust is None:
@@ -107,7 +119,7 @@ class Model(Formula):
         fitting these rows. One is infinite if the rows do not determine its constant.
         """
         errors = self.trust.standard_errors if self.trust else {}
-        found = fitted_constants(self)
+        found = [] if self.classifies else fitted_constants(self)
         units = [str(c.unit) if c.unit and c.unit.is_shown else "" for c in found]
         columns = {
             "value": [each.value for each in found],

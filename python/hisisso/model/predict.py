@@ -48,6 +48,18 @@ def scores(model: Formula, samples: Inputs) -> tuple[NDArray[np.float64], NDArra
     return values, undefined
 
 
+def class_scores(model: Formula, samples: Inputs, classes: tuple[Any, ...]) -> NDArray[np.float64]:
+    """Of shape (samples, classes): -inf for one that the model or the task lacks."""
+    assert model.heads
+    values, undefined = scores(model, samples)
+    found = np.full((len(samples), len(classes)), -np.inf)
+    for label, own in zip(model.heads.outputs, values, strict=True):
+        if label in classes:
+            found[:, classes.index(label)] = np.where(np.isnan(own), -np.inf, own)
+    found[undefined] = np.nan
+    return found
+
+
 def gradient(model: Formula, samples: Inputs) -> NDArray[np.float64]:
     """Derivatives of shape (outputs, columns, samples), NaN where the model is undefined."""
     slopes = np.zeros((_outputs(model), len(samples.columns), len(samples)))

@@ -22,6 +22,8 @@ def trust_entry(trust: Trust) -> dict[str, Any]:
     return {
         "proved": trust.proved,
         "test_rmse": trust.test_rmse,
+        "test_accuracy": trust.test_accuracy,
+        "temperature": trust.temperature,
         "digits": trust.digits,
         "ranges": {name: list(ends) for name, ends in trust.ranges.items()},
         "widened": {name: list(ends) for name, ends in trust.widened.items()},
@@ -49,6 +51,8 @@ def trust_from(entry: dict[str, Any], columns: Container[str]) -> Trust:
         raise InputError('"ranges" and "widened" must name the same columns of the formula.')
     if not 1 <= (digits := field(entry, "digits", int)) <= 17:
         raise InputError('"digits" must be from 1 to 17.')
+    if (temperature := field(entry, "temperature", float, int, NOTHING)) and temperature < 0:
+        raise InputError('"temperature" must be positive.')
     limits, targets = (field(entry, key, list, NOTHING) for key in ("limits", "targets"))
     measured = field(entry, "measured", dict, NOTHING)
     calibration = field(entry, "calibration", dict, NOTHING)
@@ -60,6 +64,8 @@ def trust_from(entry: dict[str, Any], columns: Container[str]) -> Trust:
         proved=field(entry, "proved", bool),
         test_rmse=field(entry, "test_rmse", float, int, NOTHING),
         calibration=None if calibration is None else _calibration(calibration),
+        test_accuracy=field(entry, "test_accuracy", float, int, NOTHING),
+        temperature=temperature,
         digits=digits,
         targets=None if targets is None else _pair(targets, "targets"),
         elements=frozenset(listed(entry, "elements", str)),

@@ -37,6 +37,8 @@ class Trust:
         The error to expect on new rows, if it was measured.
     calibration
         What gives the intervals, if the error was measured.
+    test_accuracy, temperature
+        The same two for a classifier, whose temperature gives the probabilities.
     digits
         The fewest that leave the training predictions unchanged within a hundredth of the error.
     standard_errors
@@ -57,6 +59,8 @@ class Trust:
     proved: bool = False
     test_rmse: float | None = None
     calibration: Calibration | None = None
+    test_accuracy: float | None = None
+    temperature: float | None = None
     digits: int = DIGITS
     standard_errors: Mapping[float, float] = field(default_factory=dict)
     targets: tuple[float, float] | None = None

@@ -75,4 +75,6 @@ def validations(results: Any) -> dict[str, Validation]:
         raise InputError("Give a result of nested_cv or compare, or a dict of nested_cv results.")
     if len({each.header for each in named.values()}) > 1:
         raise InputError("These results are for different targets, and cannot share axes.")
+    if any(each.held_out.problem.classes for each in named.values()):
+        raise InputError("These results are for classes: use plots.confusion.")
     return dict(named)

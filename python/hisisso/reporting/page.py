@@ -80,18 +80,25 @@ def _number(value: float, digits: int = 4) -> str:
 
 
 def _figures(found: Assessment) -> dict[str, str]:
-    problem, relative = found.held_out.problem, bool(found.held_out.knee)
-    is_positive = bool(problem.y.min() > 0)
-    draw: dict[str, Callable[[], Any]] = {
-        "parity": partial(plots.parity, found, log=relative and is_positive),
-        "residuals": partial(plots.residuals, found),
-    }
+    problem, model = found.held_out.problem, found.model
+    rows, draw = problem.table.take(problem.rows), dict[str, Callable[[], Any]]()
+    models = [model, *found.held_out.models]
+    if model.classifies:
+        draw["The classes against the predictions"] = partial(plots.confusion, found)
+        if model.dimension == 2 and not problem.task:
+            draw["The classes in the plane"] = partial(
+                plots.class_map, model, rows, problem.labels(problem.y)
+            )
+        # The first class's score is the one that the others are measured against.
+        models = [m.head(k) for m in models for k, own in enumerate(m.coefficients) if own.any()]
+    else:
+        log = bool(found.held_out.knee and problem.y.min() > 0)
+        draw["Predicted against actual values"] = partial(plots.parity, found, log=log)
+        draw["Errors against predicted values"] = partial(plots.residuals, found)
     if found.front is not None:
         draw["front"] = partial(plots.error_by_size, found)
-    if found.model.columns and found.model.dimension:
-        models = [found.model, *found.held_out.models]
-        shares = key_parameters(models, problem.table.take(problem.rows))
-        draw["parameters"] = partial(plots.key_parameters, shares)
+    if model.leaves and models:
+        draw["parameters"] = partial(plots.key_parameters, key_parameters(models, rows))
     with pyplot.ioff():
         return {name: _embedded(figure()) for name, figure in draw.items()}
 
@@ -115,8 +122,16 @@ def _recurring_terms(found: Assessment) -> list[tuple[str, int]]:
     return list(zip(written, counts.tolist(), strict=True))
 
 
-def _worst_rows(found: Assessment) -> list[tuple[str, float, float]]:
+def _worst_rows(found: Assessment) -> list[tuple[str, str, str]]:
     held_out = found.held_out
     tested, misses = held_out.tested, np.abs(held_out.misses(held_out.predicted))
     order = np.argsort(-np.nan_to_num(misses, nan=np.inf), kind="stable")[:_WORST_ROWS]
-    return [(tested.table.place(tested.rows[k]), tested.y[k], held_out.predicted[k]) for k in order]
+    order = order[misses[order] > 0] if tested.classes else order
+    pairs = zip(
+        tested.labels(tested.y[order]), tested.labels(held_out.predicted[order]), strict=True
+    )
+    shown = printable if tested.classes else _number
+    return [
+        (tested.table.place(row), shown(a), shown(b))
+        for row, (a, b) in zip(tested.rows[order], pairs, strict=True)
+    ]

@@ -28,6 +28,11 @@ SMALL_FIT_SECONDS = 1.0
 Choice = tuple[tuple[str, int], ...]
 
 
+def nearest(choice: Choice, offered: tuple[Choice, ...]) -> Choice:
+    """`choice`, or where a search stopped short of it, the largest model that it reached."""
+    return max((other for other in offered if other <= choice), default=min(offered))
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """The test predictions of each of a fit's models, and of a kept one the training ones too."""
@@ -35,23 +40,27 @@ class Outcome:
     choices: tuple[Choice, ...]
     test: Array
     train: Array | None = None
-    model: Model | None = None
+    models: tuple[Model, ...] = ()
     arrays: Mapping[str, Array] = field(default_factory=dict)  # Whatever else the task found.
 
     def save(self, checkpoint: Checkpoint, name: str) -> None:
-        if self.model is not None:
-            self.model.save(checkpoint.folder / f"{name}.json")
+        for number, model in enumerate(self.models):
+            model.save(self._path(checkpoint, name, number))
         entry = {"choices": self.choices, "test": self.test, "train": self.train}
-        checkpoint.save(name, {**self.arrays, **entry, "has_model": self.model is not None})
+        checkpoint.save(name, {**self.arrays, **entry, "models": len(self.models)})
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, name: str) -> Self | None:
         if (entry := checkpoint.load(name)) is None:
             return None
         choices = tuple(tuple((key, value) for key, value in c) for c in entry.pop("choices"))
-        model = load(checkpoint.folder / f"{name}.json") if entry.pop("has_model") else None
-        assert model is None or isinstance(model, Model)
-        return cls(choices, entry.pop("test"), entry.pop("train"), model, entry)
+        paths = (cls._path(checkpoint, name, number) for number in range(entry.pop("models")))
+        models = tuple(each for each in map(load, paths) if isinstance(each, Model))
+        return cls(choices, entry.pop("test"), entry.pop("train"), models, entry)
+
+    @staticmethod
+    def _path(checkpoint: Checkpoint, name: str, number: int) -> Path:
+        return checkpoint.folder / (f"{name}-model-{number + 1}.json" if number else f"{name}.json")
 
 
 @dataclass(frozen=True, eq=False)

@@ -153,3 +153,8 @@ def answers(cells: np.ndarray) -> np.ndarray | None:
             values = np.array([pair.index(word) if word else math.nan for word in words], float)
             return np.asarray(values[codes])
     return None
+
+
+def holds_classes(cells: Any) -> bool:
+    """Whether a target is of text, or of answers such as yes and no."""
+    return bool(cells.dtype.kind in "OU" and (is_text(cells) or answers(cells) is not None))

@@ -26,6 +26,8 @@ from .extrapolation import ExtrapolationSplit
 from .nesting import Entrant, Fold
 from .results import Comparison, Validation
 
+_NAN_SCORES = "its test scores are NaN. The summary's test_rmse_defined covers the other rows."
+
 
 def nested_cv(
     estimator: Any,
@@ -52,12 +54,13 @@ def nested_cv(
 
     Parameters
     ----------
-    estimator : regressor
-        Any scikit-learn regressor. It is cloned for each fit.
+    estimator : regressor or classifier
+        Any of scikit-learn's kind. It is cloned for each fit.
     X, y : DataFrame or array, and Series or array
         The table and one target.
     cv : int, splitter, or iterable of (train, test) positions
-        The outer splits. A number means that many shuffled folds.
+        The outer splits. A number means that many shuffled folds, each with its share of every
+        class.
     inner_cv : int, splitter or None
         The splits of each training set. With None, the estimator's own `model_` is tested.
     param_grid : dict of lists, optional
@@ -129,8 +132,8 @@ def compare(
 
     Parameters
     ----------
-    estimators : dict of regressors by name, or a list of them
-        Any scikit-learn regressors.
+    estimators : dict of estimators by name, or a list of them
+        Any scikit-learn regressors, or any classifiers.
     inner_cv : int or splitter, optional
         Also validates inside each training set, which chooses each model as `nested_cv` does and
         adds validation scores.
@@ -223,10 +226,12 @@ def _on_samples(cv: Any, problem: Problem) -> Any:
 def _warn_of_undefined(result: Comparison) -> None:
     for name, each in result.items():
         if count := each.folds["undefined"].sum():
-            first = each.predictions.index[~(each.predictions["error"].abs() < float("inf"))]
+            first = each.predictions.index[
+                each.predictions["predicted"].replace([np.inf, -np.inf], np.nan).isna()
+            ]
+            counted = "they count as wrong." if each.held_out.problem.classes else _NAN_SCORES
             notify(
                 f"{name!r} has no prediction for {count} test row(s), the first being "
-                f"{first.tolist()[0]!r}, so its test scores are NaN. The summary's "
-                "test_rmse_defined covers the other rows.",
+                f"{first.tolist()[0]!r}, so {counted}",
                 UndefinedWarning,
             )

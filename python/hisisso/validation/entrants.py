@@ -39,6 +39,8 @@ def read_variants(
             raise InputError(f"param_grids: no estimator is {name!r}.{suggest(name, estimators)}")
     points = {name: _points(name, each, grids.get(name)) for name, each in estimators.items()}
     learners = [learner for each in points.values() for _, learner in each]
+    if len({learner.supports().classes for learner in learners}) > 1:
+        raise InputError("Compare regressors or classifiers, not both.")
     withheld = frozenset().union(*(each.intake().reserved_names(table) for each in learners))
 
     # Rows of weight zero stay, to be predicted.
@@ -61,7 +63,7 @@ def read_variants(
 
 def _points(name: str, estimator: Any, grid: Any) -> list[tuple[dict[str, Any], Learner]]:
     if not isinstance(estimator, BaseEstimator) or not hasattr(estimator, "predict"):
-        raise InputError(f"{name!r} must be an unfitted scikit-learn regressor, not {estimator!r}.")
+        raise InputError(f"{name!r} must be an unfitted scikit-learn estimator, not {estimator!r}.")
     try:
         grid_points = list(ParameterGrid(grid or {}))
     except (TypeError, ValueError) as error:
@@ -78,7 +80,5 @@ def _configured(name: str, estimator: Any, params: Mapping[str, Any]) -> Learner
             raise InputError(f"{name!r} has no parameter {key!r}.{hint}")
     copies = {key: clone(value, safe=False) for key, value in params.items()}
     learner = as_learner(clone(estimator).set_params(**copies))
-    if learner.supports().classes:
-        raise InputError(f"{name!r} is a classifier: use scikit-learn's cross_validate for it.")
     learner.supports().require_refittable()
     return learner

@@ -86,8 +86,8 @@ class Entrant:
             self.variants[0].problem,
             [fold.split for fold in selections],
             np.concatenate([each.test[0] for each in finals]),
-            scores_of(tables[0]).rmse,
-            models=[each.model for each in finals if each.model],
+            scores_of(tables[0]).loss,
+            models=[model for each in finals for model in each.models],
         )
         choices = tuple(each.choices[0] for each in finals)
         return Validation(self.name, self.header, predictions, *tables, held_out, choices)
@@ -100,14 +100,15 @@ class Entrant:
     def _rows(self, fold: Fold, rows: Rows, predicted: Any) -> pd.DataFrame:
         problem = self.variants[0].problem
         actual, labels = problem.y[rows], problem.table.index[problem.rows[rows]]
+        error = predicted != actual if problem.classes else predicted - actual
         columns = {
             "row": problem.rows[rows],
             "fold": fold.label,
-            "actual": actual,
-            "predicted": predicted,
+            "actual": problem.labels(actual),
+            "predicted": problem.labels(predicted),
         }
         weights = {} if problem.weights is None else {"weight": problem.weights[rows]}
-        return pd.DataFrame({**columns, "error": predicted - actual, **weights}, labels)
+        return pd.DataFrame({**columns, "error": error, **weights}, labels)
 
     def _record(
         self, chosen: Contender | None, outcome: Outcome, train: pd.DataFrame, test: pd.DataFrame
@@ -117,7 +118,7 @@ class Entrant:
         record |= chosen.scores.named("validation") if chosen else {}
         scores = scores_of(test)
         record |= scores.named("test") | {"test_rows": len(test), "undefined": scores.undefined}
-        if model := outcome.model:
+        for model in outcome.models:
             record |= {"size": model.size, "formula": model.formula, "model": model}
         return record
 

@@ -12,7 +12,7 @@ import pandas as pd
 from .._labels import printable
 from ..errors import InputError, suggest
 from ..estimation.held_out import HeldOut
-from ..estimation.scores import METRICS, Scores, score
+from ..estimation.scores import Scores, score
 from ..model import Model
 from ..running.pool import Choice
 from ..units import Unit, split_header
@@ -22,7 +22,9 @@ _NUMBER = "{:.4g}".format
 
 def scores_of(rows: pd.DataFrame) -> Scores:
     """The scores of a table of actual and predicted values."""
-    return score(rows["actual"], rows["predicted"], rows.get("weight"))
+    return score(
+        rows["actual"], rows["predicted"], rows.get("weight"), classes=rows["error"].dtype == bool
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +41,8 @@ class Validation:
         The target's header.
     predictions : DataFrame
         Each test row under its label, in the table's order: its position `row`, its `fold`,
-        `actual`, `predicted`, and `error`, which is predicted minus actual.
+        `actual`, `predicted`, and `error`, which is predicted minus actual, or for classes
+        whether they differ.
     training : DataFrame
         The same for each fold's training rows.
     folds : DataFrame
@@ -89,6 +92,11 @@ class Validation:
         return scores_of(self.predictions).rmse
 
     @property
+    def accuracy(self) -> float:
+        """A classifier's share of right test rows, pooled over the folds."""
+        return scores_of(self.predictions).accuracy
+
+    @property
     def summary(self) -> pd.Series:
         """Scores pooled over the folds, and unweighted percentiles of the absolute test error.
 
@@ -96,12 +104,13 @@ class Validation:
         `test_rmse_defined` is the RMSE of the others.
         """
         test = scores_of(self.predictions)
-        inner = [name for metric in METRICS if (name := f"validation_{metric}") in self.folds]
+        inner = [name for name in test.named("validation") if name in self.folds]
+        summary = test.named("test") | scores_of(self.training).named("train")
+        summary |= self.folds[inner].mean(skipna=False).to_dict()
+        if test.wrong is not None:
+            return pd.Series(summary | {"undefined": test.undefined}, name=self.name)
         percentiles = np.percentile(self.predictions["error"].abs(), [50, 75, 95, 100])
-        summary = {
-            **test.named("test"),
-            **scores_of(self.training).named("train"),
-            **self.folds[inner].mean(skipna=False),
+        summary |= {
             **dict(
                 zip(("test_median", "test_p75", "test_p95", "test_max"), percentiles, strict=True)
             ),
@@ -123,7 +132,7 @@ class Validation:
     def _headline(self) -> str:
         test, unit = scores_of(self.predictions), f" {self.unit}" if self.unit else ""
         start = f"{self.name}, {self.target}, {len(self.predictions)} test rows: "
-        if test.undefined:
+        if test.undefined or test.wrong is not None:
             return f"{start}{test}"
         return f"{start}RMSE {test.rmse:.4g}{unit}, MAE {test.mae:.4g}{unit}, R² {test.r2:.4g}"
 

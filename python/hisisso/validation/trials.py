@@ -11,7 +11,7 @@ from ..estimation.problem import Problem
 from ..estimation.rounding import TIE
 from ..estimation.scores import Scores
 from ..running.context import Context
-from ..running.pool import Choice, Outcome, Task
+from ..running.pool import Choice, Outcome, Task, nearest
 from ..tables.columns import Rows
 
 
@@ -41,12 +41,7 @@ class Trial(Task):
         ]
         if model.trust is None:
             model = Examiner(self.problem.take(counted), learner.is_relative()).examined(model)
-        return Outcome((choice,), test.predictions(model)[None], train.predictions(model), model)
-
-
-def nearest(choice: Choice, offered: tuple[Choice, ...]) -> Choice:
-    """`choice`, or where a search stopped short of it, the largest model that it reached."""
-    return max((other for other in offered if other <= choice), default=min(offered))
+        return Outcome((choice,), test.predictions(model)[None], train.predictions(model), (model,))
 
 
 @dataclass(frozen=True)
@@ -72,5 +67,5 @@ def winner(tried: Sequence[Contender], held_out: Problem) -> Contender:
     """Of those with the fewest undefined predictions, the first with the least error."""
     fewest = min(each.scores.undefined for each in tried)
     safest = [each for each in tried if each.scores.undefined == fewest]
-    errors = np.nan_to_num([each.scores.rmse_defined for each in safest], nan=np.inf)
+    errors = np.nan_to_num([(each.scores.rest or each.scores).loss for each in safest], nan=np.inf)
     return safest[int(np.argmax(errors <= errors.min() + TIE * held_out.spread))]

@@ -54,7 +54,9 @@ def test_inner_folds_choose_the_dimension_and_groups_stay_whole():
 
 
 @pytest.mark.parametrize(
-    "estimator", [search(), auto(), hs.EnsembleClassifier(search(), 6)], ids=lambda e: type(e).__name__
+    "estimator",
+    [search(), auto(), hs.EnsembleClassifier(search(), 6)],
+    ids=lambda e: type(e).__name__,
 )
 def test_probabilities_are_the_true_ones(estimator):
     (X, y, _), (new, _, chance) = generated(600), generated(2000, 1)
@@ -77,7 +79,9 @@ def test_class_weights_are_sample_weights():
     rare = (y == "metal").to_numpy()
     balanced = search(class_weight="balanced").fit(X, y)
     weighted = search().fit(X, y, np.where(rare, 0.5 / rare.mean(), 0.5 / (~rare).mean()))
-    np.testing.assert_allclose(balanced.model_.coefficients, weighted.model_.coefficients, rtol=1e-6)
+    np.testing.assert_allclose(
+        balanced.model_.coefficients, weighted.model_.coefficients, rtol=1e-6
+    )
     assert (balanced.predict(X) == "metal").sum() > (search().fit(X, y).predict(X) == "metal").sum()
     with pytest.raises(hs.InputError, match="Did you mean 'metal'"):
         search(class_weight={"metl": 2}).fit(X, y)
@@ -95,7 +99,9 @@ def test_an_ensemble_of_classifiers_saves_and_loads(tmp_path):
     X, y, _ = generated(90)
     fitted = hs.EnsembleClassifier(search(), 6).fit(X, y)
     fitted.save(tmp_path / "e.json")
-    np.testing.assert_array_equal(hs.load(tmp_path / "e.json").predict_proba(X), fitted.predict_proba(X))
+    np.testing.assert_array_equal(
+        hs.load(tmp_path / "e.json").predict_proba(X), fitted.predict_proba(X)
+    )
     assert nested_cv(fitted, X, y, cv=2, inner_cv=None).accuracy > 0.7
 
 
@@ -116,11 +122,14 @@ def test_a_text_target_gets_a_verdict_a_report_and_probabilities(command):
     assert hs.load("m.json").dimension < 4
     rows = pd.read_csv(io.StringIO(command("predict m.json t.csv").out))
     assert rows["probability"].between(0.5, 1).all()
-    line = "validate t.csv -t kind --method classifier --rung 1 --n-select 10 --class-weight balanced"
+    line = (
+        "validate t.csv -t kind --method classifier --rung 1 --n-select 10 --class-weight balanced"
+    )
     assert "The formula to keep" in command(f"{line} --folds 3 --inner-folds 2").out
 
 
-@parametrize_with_checks([auto(dimension=2, n_select=3), hs.EnsembleClassifier(search(dimension=2, n_select=3), 3)],
+@parametrize_with_checks(
+    [auto(dimension=2, n_select=3), hs.EnsembleClassifier(search(dimension=2, n_select=3), 3)],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "a repeated row moves the folds"
     },

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from hypothesis import given
 
 import hisisso as hs
 from formulas import models
+from hisisso.model.graph import apply, column
 
 HOSTILE = "<script>alert(1)</script> {{ 7*7 }} $x$ a-b"
 # Added to a copy of the page, this writes what the browser has laid out into the title.
@@ -62,6 +64,16 @@ def test_a_browser_typesets_it(path, tmp_path):
     line = [browser, *flags, f"--user-data-dir={tmp_path}", probed.as_uri()]
     done = subprocess.run(line, capture_output=True, check=True, timeout=90)
     assert BeautifulSoup(done.stdout, "html.parser").title.text == "[true,true,true,0]"
+
+
+def test_a_wide_term_is_written_in_parts():
+    sums = [apply("add", column(f"a_long_name_{k}"), column("u_1")) for k in range(9)]
+    page = BeautifulSoup(
+        hs.Model([reduce(partial(apply, "mul"), sums)], [1]).mathml(), "html.parser"
+    )
+    assert max(len(each.text) for each in page("math")) < 90
+    assert page.text.count("long_name") == 9
+    assert "u1=" not in page.text
 
 
 def test_a_constant_has_a_report_too(tmp_path):

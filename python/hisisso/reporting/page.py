@@ -11,7 +11,6 @@ from typing import Any
 
 import jinja2
 import numpy as np
-import pandas as pd
 from matplotlib import pyplot
 
 from .. import __version__, plots
@@ -20,10 +19,12 @@ from .._labels import printable
 from ..assessment import Assessment, assessment_of
 from ..importance import key_parameters
 from ..model.exports import to_mathml
+from ..model.graph import Expr, walk
 from ..reading import Roles
+from ..tables.columns import Array
 
 _WORST_ROWS, _MOST_EQUATIONS = 10, 40
-# A fold has a term if one of its own correlates with it this well.
+# A fold has a term if a part of its formula correlates with it this well.
 _SAME_TERM = 0.98
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn")
 
@@ -111,15 +112,28 @@ def _embedded(figure: Any) -> str:
 
 
 def _recurring_terms(found: Assessment) -> list[tuple[str, int]]:
-    """Each of the formula's terms as MathML, and the number of folds that found it too."""
+    """Each term, or factor of a lone one, as MathML, and how many folds found it too."""
     problem, model = found.held_out.problem, found.model
-    own, counts = problem.evaluate(model.descriptors), np.zeros(model.dimension, int)
+    terms = model.descriptors if model.dimension > 1 else _factors(model.descriptors)
+    own, counts = _directions(problem.evaluate(terms)), np.zeros(len(terms), int)
     for fold in found.held_out.models:
-        values = pd.DataFrame(np.vstack([own, problem.evaluate(fold.descriptors)]).T)
-        alike = values.corr().abs().to_numpy()[: len(own), len(own) :] > _SAME_TERM
-        counts += alike.any(axis=1)
-    written = (to_mathml.expression(each, model.digits) for each in model.descriptors)
+        parts = _directions(problem.evaluate(walk(fold.descriptors, stop_at=("named",))))
+        counts += (np.abs(own @ parts.T) > _SAME_TERM).any(axis=1)
+    written = (to_mathml.expression(each, model.digits) for each in terms)
     return list(zip(written, counts.tolist(), strict=True))
+
+
+def _factors(exprs: Sequence[Expr]) -> list[Expr]:
+    found = ([e] if e.op not in ("mul", "div") else _factors(e.args) for e in exprs)
+    return [factor for each in found for factor in each if factor.op != "constant"]
+
+
+def _directions(values: Array) -> Array:
+    """Rows whose products are correlations; NaN for one that is constant or somewhere undefined."""
+    with np.errstate(all="ignore"):
+        centred = values - values.mean(axis=1, keepdims=True)
+        centred /= np.abs(centred).max(axis=1, keepdims=True)
+        return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))
 
 
 def _worst_rows(found: Assessment) -> list[tuple[str, str, str]]:

@@ -1,12 +1,14 @@
 """A model as MathML, which browsers typeset without any script or font from elsewhere."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import ClassVar
+from itertools import count
+from typing import Any, ClassVar
 
 from ..._labels import printable
 from ...units import Unit
 from ..formula import Formula
-from ..graph import Expr
+from ..graph import Expr, walk
 from .equations import Equation, sheet
 from .notation import ATOM, POWER, PRODUCT, SUM, Notation, Piece, Rule
 from .text import PLAIN_NAME, Text
@@ -18,6 +20,8 @@ _BARS = '<mrow><mo stretchy="true">|</mo>{}<mo stretchy="true">|</mo></mrow>'
 _FRACTION = "<mfrac><mrow>{}</mrow><mrow>{}</mrow></mfrac>"
 _POWER = "<msup><mrow>{}</mrow><mrow>{}</mrow></msup>"
 _SPACE = '<mspace width="0.2em"/>'
+# In characters.
+_WIDEST = 75
 
 
 def _raised(exponent: int) -> Rule:
@@ -53,6 +57,36 @@ class MathML(Text):
         "log_abs": _applied("ln", _BARS),
         **{op: _applied(op) for op in ("exp", "sin", "cos", "tan", "tanh", "cauchy")},
     }
+
+    def __init__(self, roots: Sequence[Expr], taken: Iterable[str] = (), *settings: Any) -> None:
+        super().__init__(roots, taken := list(taken), *settings)
+        nodes = walk(roots)
+        used = {*taken, *self.names.values(), *(expr.name for expr in nodes)}
+        free = (name for k in count(1) if (name := f"u_{k}") not in used)
+        wide = self._too_wide(nodes)
+        self.names = {
+            e: self.names.get(e) or next(free) for e in nodes if e in self.names or e in wide
+        }
+
+    def _too_wide(self, nodes: list[Expr]) -> set[Expr]:
+        """The parts to write apart, since a browser breaks no line within a term."""
+        plain, widths = Text([], (), self.digits, self.units), dict[Expr, int]()
+        apart: set[Expr] = set()
+        for expr in nodes:
+            if not expr.args or expr in self.names:
+                widths[expr] = len(plain.number(expr)[0] if expr.op == "constant" else expr.name)
+                continue
+            side_by_side: Any = max if expr.op == "div" else sum
+            for arg in sorted(expr.args, key=widths.__getitem__, reverse=True):
+                if (
+                    expr.op != "add"
+                    and arg.args
+                    and side_by_side(map(widths.get, expr.args)) > _WIDEST
+                ):
+                    apart.add(arg)
+                    widths[arg] = 2
+            widths[expr] = 3 + side_by_side(widths[arg] for arg in expr.args)
+        return apart
 
     def name(self, name: str) -> str:
         stem, _, subscript = name.partition("_")
@@ -99,14 +133,24 @@ def export(model: Formula, digits: int | None, units: bool) -> str:
 
 
 def expression(expr: Expr, digits: int) -> str:
-    return _math(MathML([expr], digits=digits).write(expr))
+    writer = MathML([expr], (), digits)
+    parts = [
+        Equation(writer.write(e), "", "", writer.terms(e, True))
+        for e in writer.names
+        if e.op != "named"
+    ]
+    lines = [_terms(writer.terms(expr)), *(f"where {_equation(part)}" for part in parts)]
+    return "".join(f'<div class="equation">{line}</div>' for line in lines)
 
 
 def _equation(equation: Equation) -> str:
     unit = equation.unit and f"{_SPACE}<mtext>[</mtext>{equation.unit.replace(_SPACE, '', 1)}"
     left = f"{equation.name}{unit}{unit and '<mtext>]</mtext>'}{equation.case}<mo>=</mo>"
-    first, *later = equation.terms
-    return " ".join([_math(left), _math(first), *(_math(f"<mrow></mrow>{term}") for term in later)])
+    return f"{_math(left)} {_terms(equation.terms)}"
+
+
+def _terms(terms: list[str]) -> str:
+    return " ".join([_math(terms[0]), *(_math(f"<mrow></mrow>{term}") for term in terms[1:])])
 
 
 def _math(body: str) -> str:

@@ -187,3 +187,8 @@ def test_from_a_file_of_formulas_to_suggestions(command, table, tmp_path):
     assert pd.read_csv("next.csv")["formula"].tolist() == ["K9O", "K5NaO2"]
     assert "Fold Ti:" in command(f"validate {options} --hold-out Ti").out
     assert "no column 'fromula'" in command("fit t.csv -t E --composition fromula").err
+
+
+def test_labels_that_may_be_ids_are_not_read_as_formulas(fitted):
+    with pytest.raises(hs.InputError, match="no column 'formula'"):
+        fitted.model_.predict(pd.DataFrame({"T": [1.0]}, pd.Index(["S1"], name="sample")))

@@ -17,6 +17,7 @@ STATISTICS = ("mean", "std", "min", "max")
 # The one statistic that takes an element without a value for a zero.
 SHARE = "share"
 MAX_LENGTH = 1000
+_NAMES_OF_FORMULAS = ("formula", "composition", "compound", "material")
 
 Values = tuple[tuple[str, float], ...]
 
@@ -86,8 +87,13 @@ class Compositions:
 
 
 def has_formulas(table: Columns, source: str) -> bool:
-    """Whether the table has that column, or else labels of text, which then are the formulas."""
-    return source in table or source in table.parsed or table.has_text_labels
+    """Whether the table has that column, or labels that stand for it.
+
+    Under another name they may be IDs, and S1 would be read as sulphur.
+    """
+    name = str(table.index.name or source).casefold()
+    labelled = table.has_text_labels and name in (source.casefold(), *_NAMES_OF_FORMULAS)
+    return source in table or source in table.parsed or labelled
 
 
 def compositions_of(table: Columns, source: str, rows: Rows | None = None) -> Compositions:

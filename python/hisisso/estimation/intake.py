@@ -137,7 +137,6 @@ class Intake:
             return None
         if not isinstance(self.composition, str):
             raise InputError(f"composition must be a column's name, not {self.composition!r}.")
-        # Labels stand in for the column, unless they have another name and so may be IDs.
         if self.composition not in table and table.index.name in (self.composition, None):
             return self.composition
         return table.name(self.composition, "composition")

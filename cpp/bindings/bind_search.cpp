@@ -8,15 +8,15 @@ namespace {
 
 std::unique_ptr<Screen> screen_by_correlation(const Space& space, const Array<double>& residuals,
                                               const ScreenOptions& options) {
-  auto criterion = Projection::correlation(space.samples(), matrix_of(residuals));
+  auto criterion = Projection::correlation(space.screened(), matrix_of(residuals));
   return std::make_unique<Screen>(space, std::make_unique<Projection>(std::move(criterion)),
                                   options);
 }
 
 std::unique_ptr<Screen> screen_by_error_drop(const Space& space, const Array<Index>& terms,
                                              const Array<double>& y, const ScreenOptions& options) {
-  auto criterion = Projection::error_drop(space.samples(), space.values(recipes_of(space, terms)),
-                                          Target(space.samples(), span_of(y)));
+  auto criterion = Projection::error_drop(space.screened(), space.values(recipes_of(space, terms)),
+                                          Target(space.screened(), span_of(y)));
   return std::make_unique<Screen>(space, std::make_unique<Projection>(std::move(criterion)),
                                   options);
 }
@@ -29,6 +29,12 @@ std::unique_ptr<Job> regression_subsets(const Space& space, const Array<Index>& 
     return std::make_unique<RegressionSearch>(space, recipes, Target(space.samples(), span_of(y)),
                                               options, team);
   });
+}
+
+std::vector<Index> uncorrelated(const Space& space, const Array<Index>& applicants, double limit,
+                                Index count) {
+  const auto recipes = recipes_of(space, applicants);
+  return released(1, [&](const Team&) { return Crowd(space, {}, limit).admit(recipes, count); });
 }
 
 void bind_jobs(py::module_& module) {
@@ -55,6 +61,7 @@ void bind_results(py::module_& module) {
   py::class_<Picks>(module, "Picks")
       .def(py::init([](const Array<Index>& state) { return Screen::picks(span_of(state)); }))
       .def_readonly("lists", &Picks::lists)
+      .def_readonly("losses", &Picks::losses)
       .def_readonly("identities", &Picks::identities)
       .def_property_readonly("recipes", [](const Picks& picks) {
         py::list recipes;
@@ -79,10 +86,16 @@ void bind_search(py::module_& module) {
              return ScreenOptions{
                  count, {excluded.data(), excluded.data() + excluded.size()}, excess, share};
            }),
-           "count"_a, "excluded"_a, "max_excess"_a, "max_row_share"_a);
+           "count"_a, "excluded"_a, "max_excess"_a, "max_row_share"_a)
+      .def("keep_apart", [](ScreenOptions& options, const Space& space, const Array<Index>& recipes,
+                            double limit) {
+        options.apart_from = recipes_of(space, recipes);
+        options.max_correlation = limit;
+      });
   py::class_<SubsetOptions>(module, "SubsetOptions")
       .def(py::init<int, Index>(), "dimension"_a, "keep"_a);
   module.def("unsieved", &unsieved);
+  module.def("uncorrelated", &uncorrelated);
   const py::keep_alive<0, 1> keep_space;
   module.def("screen_by_correlation", &screen_by_correlation, keep_space);
   module.def("screen_by_error_drop", &screen_by_error_drop, keep_space);

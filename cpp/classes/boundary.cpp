@@ -25,7 +25,7 @@ Doubles lead_of(const Points& points, const double* own, const double* rival, In
 
 // The loss of one class's rows against one rival, with half its gradient and Hessian.
 void Boundary::add_pair(Index own, Index rival, std::span<const double> scores, double& loss) {
-  const auto [label, start, count, length] = classes_[own];
+  const Index start = classes_[own].start, length = classes_[own].padded;
   const Index size = std::ssize(scores), a = own * width_, b = rival * width_;
   loss += sum_over<double>(length, [&](Index i) {
     const Doubles gap = 1.0 - lead_of(*points_, &scores[a], &scores[b], start + i);
@@ -111,6 +111,11 @@ void Boundary::fit(const Points& points, std::span<const Group> classes, const d
   }
   objective_ = evaluate(scores_);
   for (int step = 0; classes.size() > 1 && step < kMaxSteps && newton_step();) ++step;
+}
+
+void Boundary::leads(Index own, Index rival, const Group& rows, double* out) const {
+  fill(out + rows.start, rows.padded,
+       [&](Index i) { return lead_of(*points_, score(own), score(rival), rows.start + i); });
 }
 
 double Boundary::errors() const {

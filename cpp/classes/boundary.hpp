@@ -16,6 +16,8 @@ class Boundary {
   double objective() const { return objective_; }
   // The weight of rows whose own class does not have the largest score.
   double errors() const;
+  // Writes one class's score less another's, at the positions of `rows`.
+  void leads(Index own, Index rival, const Group& rows, double* out) const;
 
  private:
   double evaluate(std::span<const double> scores);

@@ -10,15 +10,13 @@
 namespace hisisso {
 namespace {
 
-// Points this close, in standard deviations, are tied.
-constexpr double kTied = 1e-6;
 constexpr double kShareSteps = 1 << 18;
 
 }  // namespace
 
-Groups::Groups(const Samples& samples, std::span<const int> labels)
+Groups::Groups(const Samples& samples, std::span<const int> labels, std::span<const int> convex)
     : tasks_(samples.tasks().size()) {
-  if (std::ssize(labels) != samples.count())
+  if (std::ssize(labels) != samples.count() || convex.size() != labels.size())
     throw std::invalid_argument("one label per row is needed");
   const double* root = samples.root();
   for (const auto& [start, count, padded] : samples.tasks()) {
@@ -35,7 +33,7 @@ Groups::Groups(const Samples& samples, std::span<const int> labels)
   for (const auto& [key, rows] : members) {
     const auto [task, label] = key;
     const Index count = std::ssize(rows), padded = round_up(count, kPadding<double>);
-    tasks_[task].push_back({label, length(), count, padded});
+    tasks_[task].push_back({label, length(), count, padded, convex[rows[0]] != 0});
     rivals_ = std::max(rivals_, tasks_[task].size() - 1.0);
     for (Index i = 0; i < padded; ++i) {
       rows_.push_back(rows[i < count ? i : 0]);
@@ -59,6 +57,11 @@ double ranked_loss(double share, double tie_break) {
   // The small offset keeps a share that is exactly half a step from rounding either way.
   const double steps = std::floor(share * kShareSteps + 0.5001);
   return (steps + 0.999 * std::clamp(tie_break, 0.0, 1.0)) / (kShareSteps + 1);
+}
+
+std::pair<double, double> unranked(double loss) {
+  const double place = loss * (kShareSteps + 1), steps = std::floor(place + 1e-4);
+  return {steps / kShareSteps, std::clamp((place - steps) / 0.999, 0.0, 1.0)};
 }
 
 double share_within(double bar) {

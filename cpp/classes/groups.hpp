@@ -5,9 +5,15 @@
 
 namespace hisisso {
 
+// Points this close, in standard deviations, are tied.
+constexpr double kTied = 1e-6;
+
 struct Group {
   int label;
   Index start, count, padded;
+  bool convex;  // if not, it has no hull for other classes' rows to lie in
+
+  Index end() const { return start + count; }
 };
 
 // A few descriptors on the regrouped rows.
@@ -18,8 +24,8 @@ struct Points {
 
 class Groups {
  public:
-  // Rows with a negative label are left out.
-  Groups(const Samples& samples, std::span<const int> labels);
+  // Rows with a negative label are left out. `convex` is 0 on the rows of a class without a hull.
+  Groups(const Samples& samples, std::span<const int> labels, std::span<const int> convex);
 
   Index length() const { return std::ssize(source_); }
   // For each task, the classes that it has.
@@ -51,6 +57,8 @@ class Groups {
 // A loss that orders by `share` of the rows first, and by `tie_break` within that. Both are in [0,
 // 1].
 double ranked_loss(double share, double tie_break);
+// The share and the tie-break of such a loss.
+std::pair<double, double> unranked(double loss);
 // No larger share can have a loss within `bar`.
 double share_within(double bar);
 

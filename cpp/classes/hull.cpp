@@ -170,20 +170,4 @@ double HullTest::weight_inside(const Points& points, const double* tolerances, c
   return total;
 }
 
-double overlap(const Groups& groups, const Points& points, const Grid<double>& tolerances,
-               double enough, HullTest& test, double* inside) {
-  double total = 0;
-  enough *= groups.rivals();
-  for (Index task = 0; task < tolerances.rows(); ++task) {
-    for (const Group& hosts : groups.tasks()[task]) {
-      for (const Group& guests : groups.tasks()[task]) {
-        if (&hosts == &guests || total > enough) continue;
-        total += test.weight_inside(points, tolerances[task], hosts, guests, groups.weights(),
-                                    enough - total, inside);
-      }
-    }
-  }
-  return total / groups.rivals();
-}
-
 }  // namespace hisisso

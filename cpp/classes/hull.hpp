@@ -43,9 +43,4 @@ class HullTest {
   std::array<Vector, kMaxDimension> edges_, duals_;  // from corner 0, and their dual basis
 };
 
-// The weight of rows inside another class's hull, summed over the other classes and divided by the
-// most there can be. `tolerances` has a row for each task.
-double overlap(const Groups& groups, const Points& points, const Grid<double>& tolerances,
-               double enough, HullTest& test, double* inside);
-
 }  // namespace hisisso

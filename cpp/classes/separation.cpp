@@ -2,29 +2,8 @@
 
 #include <numeric>
 
-#include "classes/boundary.hpp"
-#include "classes/hull.hpp"
-#include "support/simd.hpp"
-
 namespace hisisso {
 namespace {
-
-void find_range(const double* values, const Group& group, double* range) {
-  Doubles low = values[group.start], high = low;
-  for (Index i = group.start; i < group.start + group.padded; i += Doubles::kWidth) {
-    low = min(low, Doubles::load(values + i));
-    high = max(high, Doubles::load(values + i));
-  }
-  range[0] = smallest(low), range[1] = largest(high);
-}
-
-double weight_between(const double* values, const double* weights, const Group& group, double low,
-                      double high) {
-  return sum_over<double>(group.padded, [=](Index i) {
-    const Doubles x = Doubles::load(values + group.start + i);
-    return (Doubles(low) <= x) & (x <= high) & Doubles::load(weights + group.start + i);
-  });
-}
 
 // The subset after `members`, in the order of `unrank`.
 void advance(Members& members, int dimension) {
@@ -35,29 +14,13 @@ void advance(Members& members, int dimension) {
 
 }  // namespace
 
-double RangeOverlap::loss(const Groups& groups, const double* values, const Spread* spreads,
-                          double* ranges) const {
-  double mixed = 0, shared = 0, pairs = 0, gap = 1e9;
-  for (Index t = 0; t < std::ssize(groups.tasks()); ++t) {
-    const auto& classes = groups.tasks()[t];
-    const double tolerance = groups.tolerance(t, spreads[t], margin_);
-    for (Index i = 0; i < std::ssize(classes); ++i) {
-      double* a = ranges + 2 * i;
-      find_range(values, classes[i], a);
-      for (Index j = 0; j < i; ++j, ++pairs) {
-        const double* b = ranges + 2 * j;
-        mixed += weight_between(values, groups.weights(), classes[i], b[0] - tolerance,
-                                b[1] + tolerance) +
-                 weight_between(values, groups.weights(), classes[j], a[0] - tolerance,
-                                a[1] + tolerance);
-        const double common = std::min(a[1], b[1]) - std::max(a[0], b[0]) + tolerance;
-        shared += std::max(common, 0.0) / (std::min(a[1] - a[0], b[1] - b[0]) + tolerance);
-        gap = std::min(gap, -common);
-      }
-    }
+RangeOverlap::RangeOverlap(const Samples& samples, const Separation& separation,
+                           std::span<const int> label_sets)
+    : margin_(separation.margin), rivals_(separation.groups(samples).rivals()) {
+  if (label_sets.size() % samples.count()) throw std::invalid_argument("sets of other rows");
+  for (Index first = 0; first < std::ssize(label_sets); first += samples.count()) {
+    sets_.emplace_back(samples, label_sets.subspan(first, samples.count()), separation.convex);
   }
-  return ranked_loss(mixed / groups.rivals(),
-                     gap > 0 ? 0.5 / (1 + gap) : 0.5 + 0.5 * shared / pairs);
 }
 
 void RangeOverlap::losses(const double* descriptor, const Spread* spreads, double* out,
@@ -66,7 +29,12 @@ void RangeOverlap::losses(const double* descriptor, const Spread* spreads, doubl
   for (const Groups& groups : sets_) {
     work.resize(std::max<std::size_t>(work.size(), 2 * groups.length()));
     groups.gather(descriptor, work.data());
-    *out = std::min(*out, loss(groups, work.data(), spreads, work.data() + groups.length()));
+    Overlap overlap;
+    for (Index t = 0; t < std::ssize(groups.tasks()); ++t) {
+      add_ranges(work.data(), groups.tasks()[t], groups.weights(),
+                 groups.tolerance(t, spreads[t], margin_), work.data() + groups.length(), overlap);
+    }
+    *out = std::min(*out, overlap.loss(rivals_));
   }
 }
 
@@ -74,11 +42,10 @@ struct SeparationSearch::Worker {
   explicit Worker(const SeparationSearch& search)
       : points{search.options_.dimension, {}},
         tolerances(std::ssize(search.groups_.tasks()), kMaxDimension),
-        inside(search.groups_.length()) {}
+        overlaps(search.groups_) {}
   Points points;
   Grid<double> tolerances;
-  Buffer<double> inside;
-  HullTest hulls;
+  OverlapTest overlaps;
   Boundary boundary;
 };
 
@@ -87,7 +54,7 @@ SeparationSearch::SeparationSearch(const Space& space, std::span<const Recipe> r
                                    const Team& team)
     : SubsetJob(space, recipes, options, team),
       separation_(separation),
-      groups_(samples_, separation.labels),
+      groups_(separation.groups(samples_)),
       gathered_(size(), groups_.length()),
       per_item_(std::max<Index>(1, 50000 / samples_.length())) {
   const double subsets = choose(size(), options.dimension);
@@ -109,13 +76,13 @@ void SeparationSearch::choose_members(const Members& members, Worker& worker) co
 
 void SeparationSearch::judge(const Members& members, Worker& worker) {
   choose_members(members, worker);
-  double mixed = 0, errors = 0, objective = 0;
   if (separation_.by_overlap) {
-    const double enough = share_within(best_.loss_bar());
-    mixed = overlap(groups_, worker.points, worker.tolerances, enough, worker.hulls,
-                    worker.inside.data());
-    if (mixed > enough) return;
+    const double enough = share_within(best_.loss_bar()) * groups_.rivals();
+    const Overlap overlap = worker.overlaps.measure(worker.points, worker.tolerances, enough);
+    if (overlap.weight <= enough) offer(members, overlap.loss(groups_.rivals()));
+    return;
   }
+  double errors = 0, objective = 0;
   for (const auto& classes : groups_.tasks()) {
     worker.boundary.fit(worker.points, classes, groups_.weights());
     errors += worker.boundary.errors();
@@ -123,7 +90,7 @@ void SeparationSearch::judge(const Members& members, Worker& worker) {
   }
   // The root spreads out the tiny objectives of separable classes.
   const double tie_break = std::sqrt(std::sqrt(objective / groups_.rivals()));
-  offer(members, ranked_loss(separation_.by_overlap ? mixed : errors, tie_break));
+  offer(members, ranked_loss(errors, tie_break));
 }
 
 void SeparationSearch::run(Index begin, Index end, const Team& team) {
@@ -148,7 +115,9 @@ SeparationSearch::Fit SeparationSearch::fit_all() {
   std::iota(members.begin(), members.end(), 0);
   choose_members(members, worker);
   Fit fit{.tasks = {}, .labels = {}, .scores = {}, .mixed = std::vector<double>(samples_.count())};
-  overlap(groups_, worker.points, worker.tolerances, 2, worker.hulls, worker.inside.data());
+  if (separation_.by_overlap) worker.overlaps.measure(worker.points, worker.tolerances, HUGE_VAL);
+  Buffer<double> mixed = worker.overlaps.doubted();
+  worker.overlaps.mark_enclosed(worker.points, worker.tolerances, mixed.data());
   for (int t = 0; t < std::ssize(groups_.tasks()); ++t) {
     const auto& classes = groups_.tasks()[t];
     worker.boundary.fit(worker.points, classes, groups_.weights());
@@ -164,7 +133,7 @@ SeparationSearch::Fit SeparationSearch::fit_all() {
       fit.tasks.push_back(t);
       fit.labels.push_back(classes[g].label);
       for (Index i = classes[g].start; i < classes[g].start + classes[g].count; ++i) {
-        fit.mixed[groups_.row(i)] = worker.inside[i];
+        fit.mixed[groups_.row(i)] = mixed[i];
       }
     }
   }

@@ -3,35 +3,35 @@
 
 #include <memory>
 
-#include "classes/groups.hpp"
+#include "classes/overlap.hpp"
 #include "screening/criterion.hpp"
 #include "subsets/subspace.hpp"
 
 namespace hisisso {
 
-// The weight of rows within another class's range, then how much the ranges overlap, or how far
-// apart they are. It is the least over several sets of rows: those that earlier models left mixed.
+struct Separation {
+  std::vector<int> labels, convex;  // for each row
+  double margin;                    // around hulls, in the descriptors' own units
+  bool by_overlap;                  // rank by `Overlap`, not by the rows misclassified
+
+  Groups groups(const Samples& samples) const { return {samples, labels, convex}; }
+};
+
+// The overlap on a line. It is the least over several sets of rows: those that earlier models left
+// mixed. Each set has a label for every row, which is -1 for those left out of it.
 class RangeOverlap : public Criterion {
  public:
-  RangeOverlap(std::vector<Groups> sets, double margin) : sets_(std::move(sets)), margin_(margin) {}
+  RangeOverlap(const Samples& samples, const Separation& separation,
+               std::span<const int> label_sets);
   void losses(const double* descriptor, const Spread* spreads, double* out,
               std::vector<double>& work) const override;
 
  private:
-  double loss(const Groups& groups, const double* values, const Spread* spreads,
-              double* ranges) const;
-
   std::vector<Groups> sets_;
-  double margin_;
+  double margin_, rivals_;
 };
 
-struct Separation {
-  std::vector<int> labels;
-  double margin;    // around hulls, in the descriptors' own units
-  bool by_overlap;  // rank by the rows in other classes' hulls, not by those misclassified
-};
-
-// Ties go to the boundary with the smaller hinge loss, or the wider margin.
+// Ties in the rows misclassified go to the smaller hinge loss, or the wider margin.
 class SeparationSearch : public SubsetJob {
  public:
   SeparationSearch(const Space& space, std::span<const Recipe> recipes,
@@ -45,7 +45,7 @@ class SeparationSearch : public SubsetJob {
   struct Fit {
     std::vector<int> tasks, labels;  // of each score
     std::vector<double> scores;      // the slopes, then the intercept, of each
-    std::vector<double> mixed;       // 1 for a row inside another class's hull
+    std::vector<double> mixed;       // 1 for a row that overlaps another class
   };
   Fit fit_all();
 

@@ -68,13 +68,14 @@ bool describe_operation(Node& node, Nodes nodes, const Range& range, const Evalu
 
 }  // namespace
 
-std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation& e) {
+std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation& e,
+                             bool may_be_constant) {
   const auto value = [&](Index i) { return Doubles::load(e.values + i); };
   const Range training = range_of(e.training, value);
   const Range range = e.length > e.training ? range_of(e.length, value) : training;
   const double magnitude = training.magnitude();
   if (!range.defined || magnitude > kLargestValue || magnitude < 1 / kLargestValue ||
-      training.high - training.low <= kConstantRange * magnitude) {
+      (training.high - training.low <= kConstantRange * magnitude && !may_be_constant)) {
     return std::nullopt;
   }
   Node node{.recipe = recipe, .low = range.low, .high = range.high, .magnitude = magnitude};

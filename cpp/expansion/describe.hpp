@@ -20,7 +20,8 @@ struct Evaluation {
   Index training, length;               // rows past `training` are candidates
 };
 
-// Nothing if the expression is undefined on a row, or constant on the training rows.
-std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation& evaluation);
+// Nothing if the expression is undefined on a row, or constant on the training rows and may not be.
+std::optional<Node> describe(const Recipe& recipe, Nodes nodes, const Evaluation& evaluation,
+                             bool may_be_constant);
 
 }  // namespace hisisso

@@ -40,13 +40,21 @@ bool accepts_last(const Grammar& grammar, Op op, const Node& operand) {
          !(grammar.ban_nesting && banned_nesting(op, operand.recipe.op));
 }
 
+// The expression of which this one is a power; itself, if of no other.
+int base_of(Nodes nodes, int id) {
+  const Recipe& recipe = nodes[id].recipe;
+  const bool is_power = info(recipe.op).unit_rule == UnitRule::Power && recipe.op != Op::Abs;
+  return is_power ? base_of(nodes, recipe.left) : id;
+}
+
 // Whether every product or quotient of the last rung has the twins that `repeats_product` counts
 // on.
 bool has_twins(const Grammar& grammar, int rung) {
   const auto& last = grammar.operators.back();
   return rung == grammar.rungs() && std::ranges::count(grammar.operators, last) == rung &&
          std::ranges::count(last, Op::Mul) > 0 && std::ranges::count(last, Op::Square) > 0 &&
-         grammar.build_on_out_of_bounds && grammar.max_leaves >= (1 << rung);
+         grammar.build_on_out_of_bounds && !grammar.ban_self_products &&
+         grammar.max_leaves >= (1 << rung);
 }
 
 // As descriptors, c (b - a) repeats c (a - b), and c / (a / b) repeats c (b / a).
@@ -147,6 +155,10 @@ bool permits(const Grammar& grammar, Nodes nodes, const Recipe& recipe) {
   if (info(recipe.op).arity < 2) return true;
   const Node &a = nodes[recipe.left], &b = nodes[recipe.right];
   if (recipe.left == recipe.right || a.leaves + b.leaves > grammar.max_leaves) return false;
+  if (grammar.ban_self_products && !info(recipe.op).adds() &&
+      base_of(nodes, recipe.left) == base_of(nodes, recipe.right)) {
+    return false;
+  }
   if (!grammar.ban_nesting || recipe.op != Op::Div) return true;
   const int rung = std::max(a.rung, b.rung) + 1;
   const bool has_products = std::ranges::count(grammar.operators[rung - 1], Op::Mul) > 0;

@@ -17,7 +17,9 @@ struct Grammar {
   // Bounds on the largest magnitude of what may be selected.
   double min_magnitude = 0, max_magnitude = std::numeric_limits<double>::infinity();
   bool build_on_out_of_bounds = true;
-  bool positive_roots = false;  // no square root of zero, and no cube root of a negative value
+  bool positive_roots = false;     // no square root of zero, and no cube root of a negative value
+  bool constant_operands = false;  // a constant primary feature can be built on
+  bool ban_self_products = false;  // no product or quotient of two powers of one expression
 
   int rungs() const { return static_cast<int>(operators.size()); }
   bool within_bounds(double size) const { return size >= min_magnitude && size <= max_magnitude; }

@@ -29,8 +29,10 @@ void for_each_recipe(std::span<const Block> blocks, double step, Visit visit) {
 
 }  // namespace
 
-Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index cache_bytes)
+Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index cache_bytes,
+             bool centred)
     : samples_(std::move(samples)),
+      screened_(centred ? samples_.centred() : samples_),
       grammar_(std::move(grammar)),
       units_(primaries.units.empty() ? 0 : std::ssize(primaries.units[0].numerators)),
       reaches_(primaries.reaches),
@@ -50,7 +52,8 @@ Space::Space(Samples samples, const Primaries& primaries, Grammar grammar, Index
     samples_.lay_out(primaries.values[feature], values);
     std::fill(values + samples_.length(), values + primaries_.stride(), values[0]);
     if (extra > 0) std::copy_n(primaries.candidates[feature], extra, values + samples_.length());
-    if (auto node = examine({Op::Column, feature}, Reach::Candidates, room)) {
+    if (auto node =
+            examine({Op::Column, feature}, Reach::Candidates, room, grammar_.constant_operands)) {
       node->unit = units_.intern(primaries.units[feature]);
       keep(*node, digest(values));
     }
@@ -229,7 +232,8 @@ Grid<double> Space::values(std::span<const Recipe> recipes) const {
   return result;
 }
 
-std::optional<Node> Space::examine(const Recipe& recipe, Reach reach, Grid<double>& scratch) const {
+std::optional<Node> Space::examine(const Recipe& recipe, Reach reach, Grid<double>& scratch,
+                                   bool may_be_constant) const {
   if (!permits(grammar_, nodes_, recipe)) return std::nullopt;
   Evaluation e{scratch[0], nullptr, nullptr, samples_.length(), length(reach)};
   if (recipe.op == Op::Column) {
@@ -239,7 +243,7 @@ std::optional<Node> Space::examine(const Recipe& recipe, Reach reach, Grid<doubl
     e.right = recipe.right < 0 ? e.left : operand(recipe.right, e.length, scratch, 2);
     apply(recipe.op, e.left, e.right, scratch[0], e.length);
   }
-  auto node = describe(recipe, nodes_, e);
+  auto node = describe(recipe, nodes_, e, may_be_constant);
   if (node && recipe.op == Op::Column) node->reach = reaches_[recipe.left];
   return node;
 }

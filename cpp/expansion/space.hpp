@@ -26,7 +26,9 @@ enum class Reach { Training, Candidates };
 class Space {
  public:
   // Values of stored expressions are kept up to `cache_bytes`, and recomputed beyond that.
-  Space(Samples samples, const Primaries& primaries, Grammar grammar, Index cache_bytes);
+  // With `centred`, screening takes out the mean even if the fit has no intercept.
+  Space(Samples samples, const Primaries& primaries, Grammar grammar, Index cache_bytes,
+        bool centred = false);
 
   // Whether every rung but the last is stored. Only then can the space be searched.
   bool complete() const { return rung_ > grammar_.rungs(); }
@@ -37,6 +39,7 @@ class Space {
   void grow(const Team& team, Index sample = 0);
 
   const Samples& samples() const { return samples_; }
+  const Samples& screened() const { return screened_; }
   const Grammar& grammar() const { return grammar_; }
   Nodes nodes() const { return nodes_; }
   // Everything that can be selected, the stored expressions first.
@@ -56,7 +59,8 @@ class Space {
 
   // Computes the values into scratch[0] and describes them, but for the unit. Nothing if the
   // expression is banned, undefined or constant.
-  std::optional<Node> examine(const Recipe& recipe, Reach reach, Grid<double>& scratch) const;
+  std::optional<Node> examine(const Recipe& recipe, Reach reach, Grid<double>& scratch,
+                              bool may_be_constant = false) const;
   bool has_candidates() const { return primaries_.stride() > samples_.length(); }
 
  private:
@@ -71,7 +75,7 @@ class Space {
   void cache_new_nodes(const Team& team);
   void advance();
 
-  Samples samples_;
+  Samples samples_, screened_;
   Grammar grammar_;
   UnitTable units_;
   std::vector<Bounds> reaches_;

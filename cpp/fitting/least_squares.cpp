@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "fitting/signs.hpp"
 #include "support/simd.hpp"
 
 namespace hisisso {
@@ -36,6 +37,15 @@ bool LeastSquares::orthogonalise(Index task, Index term) {
 }
 
 bool LeastSquares::fit(const double* const* columns, const double* target) {
+  if (!fit_freely(columns, target)) return false;
+  if (!samples_.shared_signs()) return true;
+  if (const auto dropped = terms_to_drop(*this); !dropped.empty())
+    fit_freely(columns, target, dropped);
+  return true;
+}
+
+bool LeastSquares::fit_freely(const double* const* columns, const double* target,
+                              std::span<const unsigned> dropped) {
   const Index length = samples_.length();
   std::ranges::fill(triangle_, 0.0);
   std::copy_n(target, length, residual_.data());
@@ -44,8 +54,10 @@ bool LeastSquares::fit(const double* const* columns, const double* target) {
     std::copy_n(columns[term], length, basis_[term]);
     bool used = false;
     for (Index task = 0; task < std::ssize(samples_.tasks()); ++task) {
-      used |= orthogonalise(task, term);
       const auto [start, count, padded] = samples_.tasks()[task];
+      if (!dropped.empty() && dropped[task] >> term & 1)
+        std::fill_n(basis_[term] + start, padded, 0.0);
+      used |= orthogonalise(task, term);
       const double along = dot(basis_[term] + start, &residual_[start], padded);
       add_scaled(&residual_[start], -along, basis_[term] + start, padded);
       projections_[task * terms_ + term] = along;
@@ -71,8 +83,13 @@ std::vector<double> LeastSquares::dual(Index task, Index term) const {
   return row;
 }
 
+double LeastSquares::slope(Index task, Index term) const {
+  const auto row = dual(task, term);
+  return std::inner_product(row.begin(), row.end(), projections(task).begin(), 0.0);
+}
+
 LeastSquares factorise(const Samples& samples, const Grid<double>& descriptors,
-                       const Target& target, std::vector<Spread>& spreads) {
+                       const Target& target, std::vector<Spread>& spreads, bool freely) {
   const Index terms = descriptors.rows(), tasks = std::ssize(samples.tasks());
   Grid<double> standardised(terms, samples.length());
   std::vector<const double*> columns;
@@ -82,7 +99,8 @@ LeastSquares factorise(const Samples& samples, const Grid<double>& descriptors,
     columns.push_back(standardised[term]);
   }
   LeastSquares solver(samples, terms);
-  solver.fit(columns.data(), target.values.data());
+  const double* y = target.values.data();
+  freely ? solver.fit_freely(columns.data(), y) : solver.fit(columns.data(), y);
   return solver;
 }
 
@@ -90,15 +108,13 @@ LinearFit fit_linear(const Samples& samples, const Grid<double>& descriptors,
                      const Target& target) {
   const Index terms = descriptors.rows(), tasks = std::ssize(samples.tasks());
   std::vector<Spread> spreads;
-  const LeastSquares solver = factorise(samples, descriptors, target, spreads);
+  const LeastSquares solver = factorise(samples, descriptors, target, spreads, false);
   LinearFit fit;
   for (Index task = 0; task < tasks; ++task) {
     double intercept = target.spreads[task].mean;
     for (Index term = 0; term < terms; ++term) {
       const auto [mean, norm] = spreads[term * tasks + task];
-      const auto dual = solver.dual(task, term);
-      const double slope =
-          std::inner_product(dual.begin(), dual.end(), solver.projections(task).begin(), 0.0);
+      const double slope = solver.slope(task, term);
       fit.coefficients.push_back(norm > 0 ? slope * target.norm / norm : 0);
       if (norm > 0) intercept -= fit.coefficients.back() * mean;
     }

@@ -14,8 +14,19 @@ class LeastSquares {
   LeastSquares(const Samples& samples, Index terms);
 
   // Within a task, a dependent column gets no coefficient. False if one is dependent in every task.
+  // If the samples ask for shared signs, neither does a column that would break them.
   bool fit(const double* const* columns, const double* target);
+  // The same with any signs, and in each task without the terms whose bits `dropped` has.
+  bool fit_freely(const double* const* columns, const double* target,
+                  std::span<const unsigned> dropped = {});
 
+  Index terms() const { return terms_; }
+  Index tasks() const { return std::ssize(samples_.tasks()); }
+  double slope(Index task, Index term) const;
+  // An entry of R.
+  double triangle(Index task, Index row, Index column) const {
+    return triangle_[at(task, row, column)];
+  }
   double squared_error() const { return squared_error_; }
   const double* residual() const { return residual_.data(); }
   // Row k is the k-th column of Q in every task, or zero where that column is dependent.
@@ -49,8 +60,9 @@ struct LinearFit {
 // `descriptors` are laid out but not standardised.
 LinearFit fit_linear(const Samples& samples, const Grid<double>& descriptors, const Target& target);
 
-// Standardises `descriptors` and fits them. `spreads` receives terms x tasks entries.
+// Standardises `descriptors` and fits them, `freely` if with any signs. `spreads` receives terms x
+// tasks entries.
 LeastSquares factorise(const Samples& samples, const Grid<double>& descriptors,
-                       const Target& target, std::vector<Spread>& spreads);
+                       const Target& target, std::vector<Spread>& spreads, bool freely);
 
 }  // namespace hisisso

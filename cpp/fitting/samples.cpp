@@ -30,11 +30,12 @@ std::vector<Segment> segments_of(std::span<const int> tasks) {
 }  // namespace
 
 Samples::Samples(std::span<const int> tasks, std::span<const double> weights, bool intercept,
-                 bool log_link)
+                 bool log_link, bool shared_signs)
     : tasks_(segments_of(tasks)),
       weighted_(!weights.empty()),
       intercept_(intercept),
-      log_link_(log_link) {
+      log_link_(log_link),
+      shared_signs_(shared_signs && tasks_.size() > 1) {
   if (weighted_ && (weights.size() != tasks.size() || !(std::ranges::min(weights) > 0))) {
     throw std::invalid_argument("each row needs a positive weight");
   }
@@ -53,8 +54,22 @@ Samples::Samples(std::span<const int> tasks, std::span<const double> weights, bo
   for (const auto& [start, count, padded] : tasks_) {
     std::fill_n(source_.begin() + start + count, padded - count, source_[start]);
     root_norms_.push_back(std::sqrt(dot(&root_[start], &root_[start], padded)));
-    if (intercept_) add_scaled(&level_[start], 1 / root_norms_.back(), &root_[start], padded);
   }
+  if (intercept_) set_level();
+}
+
+void Samples::set_level() {
+  for (Index t = 0; t < std::ssize(tasks_); ++t) {
+    const auto [start, count, padded] = tasks_[t];
+    for (Index i = start; i < start + count; ++i) level_[i] = root_[i] * (1 / root_norms_[t]);
+  }
+}
+
+Samples Samples::centred() const {
+  Samples copy = *this;
+  copy.intercept_ = true;
+  copy.set_level();
+  return copy;
 }
 
 void Samples::lay_out(const double* values, double* out) const {

@@ -22,7 +22,9 @@ class Samples {
  public:
   // `tasks` numbers each row's task from 0. `weights` are positive, or empty for equal ones.
   Samples(std::span<const int> tasks, std::span<const double> weights, bool intercept,
-          bool log_link);
+          bool log_link, bool shared_signs = false);
+  // The same rows, with an intercept.
+  Samples centred() const;
 
   Index count() const { return std::ssize(position_); }
   Index length() const { return std::ssize(root_); }
@@ -31,6 +33,8 @@ class Samples {
   bool weighted() const { return weighted_; }
   bool intercept() const { return intercept_; }
   bool log_link() const { return log_link_; }
+  // Whether a term's coefficients must not differ in sign between tasks.
+  bool shared_signs() const { return shared_signs_; }
   // The square roots of the weights, at most 1.
   const double* root() const { return root_.data(); }
   // Within each task, the unit vector that the intercept fits; zero without one.
@@ -45,11 +49,13 @@ class Samples {
   bool standardise(const double* values, double* out, Spread* spreads) const;
 
  private:
+  void set_level();
+
   std::vector<Segment> tasks_;
   std::vector<Index> position_, source_;
   Buffer<double> root_, level_;
   std::vector<double> root_norms_;
-  bool weighted_, intercept_, log_link_;
+  bool weighted_, intercept_, log_link_, shared_signs_;
 };
 
 // The quantity to explain: centred, and of unit length over all tasks together.

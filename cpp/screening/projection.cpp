@@ -98,7 +98,7 @@ Projection Projection::error_drop(const Samples& samples, const Grid<double>& te
                                   const Target& target) {
   const Index count = terms.rows(), length = samples.length(), tasks = std::ssize(samples.tasks());
   std::vector<Spread> spreads;
-  const LeastSquares solver = factorise(samples, terms, target, spreads);
+  const LeastSquares solver = factorise(samples, terms, target, spreads, true);
   Projection projection(samples, count + 1);
   projection.fitted_ = count;
   for (Index k = 0; k < count; ++k) {

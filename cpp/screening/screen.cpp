@@ -23,7 +23,7 @@ const Projection* sievable(const Criterion& criterion) {
 double unsieved(const Space& space) {
   double total = 0;
   for (const Block& block : space.blocks()) {
-    if (!form_of(block.op, space.samples().log_link())) total += block.count(space.nodes());
+    if (!form_of(block.op, space.screened().log_link())) total += block.count(space.nodes());
   }
   return total;
 }
@@ -31,8 +31,8 @@ double unsieved(const Space& space) {
 struct Screen::Worker {
   explicit Worker(const Screen& screen)
       : scratch(screen.space_.scratch()),
-        descriptor(screen.space_.samples().length()),
-        spreads(screen.space_.samples().tasks().size()),
+        descriptor(screen.space_.screened().length()),
+        spreads(screen.space_.screened().tasks().size()),
         losses(screen.lists_.size()) {
     if (const Projection* projection = sievable(*screen.criterion_)) {
       sieve.emplace(screen.space_, *projection,
@@ -53,13 +53,14 @@ Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
       criterion_(std::move(criterion)),
       options_(options),
       excluded_(options.excluded.begin(), options.excluded.end()),
-      fingerprints_(3, space.samples().length()) {
+      crowd_(space, options.apart_from, options.max_correlation),
+      fingerprints_(3, space.screened().length()) {
   if (!space.complete()) throw std::logic_error("the space is not complete");
   for (Index list = 0; list < criterion_->lists(); ++list) lists_.emplace_back(options.count);
   Random random(2);
   std::generate_n(fingerprints_[0], 3 * fingerprints_.stride(),
                   [&] { return 2 * random.uniform() - 1; });
-  const Samples& samples = space.samples();
+  const Samples& samples = space.screened();
   for (const Block& block : space.blocks()) {
     if (block.has_pole && options.max_excess < HUGE_VAL) continue;
     tiling_.add(block, samples.length(),
@@ -73,7 +74,7 @@ Screen::~Screen() = default;
 void Screen::run(Index begin, Index end, const Team& team) {
   check_range(begin, end);
   if (std::ssize(workers_) < team.threads) workers_.resize(team.threads);
-  const double work = expressions_ * space_.samples().length();
+  const double work = expressions_ * space_.screened().length();
   parallel_for(begin, end, team.sized_for(work), [&](Index item, int thread) {
     if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
     run_tile(tiling_[item], *workers_[thread]);
@@ -87,7 +88,7 @@ void Screen::run_tile(const Tile& tile, Worker& worker) {
     const Recipe recipe = block.recipe(left, right);
     consider(block.op == Op::Column ? space_.nodes()[recipe.left].recipe : recipe, worker);
   };
-  if (worker.sieve && form_of(block.op, space_.samples().log_link())) {
+  if (worker.sieve && form_of(block.op, space_.screened().log_link())) {
     return worker.sieve->sift(tile, consider_pair);
   }
   for (Index i = 0; i < tile.stream.size(); ++i) {
@@ -96,7 +97,7 @@ void Screen::run_tile(const Tile& tile, Worker& worker) {
 }
 
 bool Screen::selectable(const Node& node) const {
-  const bool log_link = space_.samples().log_link();
+  const bool log_link = space_.screened().log_link();
   if (!space_.grammar().within_bounds(node.magnitude)) return false;
   if (log_link && (node.low <= 0 || node.has_zero)) return false;
   if (options_.max_excess == HUGE_VAL) return true;
@@ -111,7 +112,7 @@ bool Screen::selectable(const Node& node) const {
 // large a share of the variance.
 bool Screen::spiky(const double* descriptor, double share) const {
   if (share >= 1) return false;
-  const Samples& samples = space_.samples();
+  const Samples& samples = space_.screened();
   for (const auto& [start, count, padded] : samples.tasks()) {
     const double* root = samples.root() + start;
     const Doubles limit = std::max(share * count, kUsualDeviation) / dot(root, root, padded);
@@ -140,7 +141,7 @@ Index Screen::identity(const double* descriptor) const {
 
 void Screen::consider(Recipe recipe, Worker& worker) {
   ++worker.rescored;
-  const Samples& samples = space_.samples();
+  const Samples& samples = space_.screened();
   auto node = space_.examine(recipe, Reach::Training, worker.scratch);
   if (node && samples.log_link() && recipe.op == Op::Sub && node->high < 0) {
     std::swap(recipe.left, recipe.right);  // the last rung holds only one of a - b and b - a
@@ -158,7 +159,7 @@ void Screen::consider(Recipe recipe, Worker& worker) {
   if (spiky(descriptor, share)) return;
 
   const Index key = identity(descriptor);
-  if (excluded_.contains(key)) return;
+  if (excluded_.contains(key) || !crowd_.admits(descriptor)) return;
   if (space_.has_candidates()) node = space_.examine(recipe, Reach::Candidates, worker.scratch);
   if (!node || !selectable(*node)) return;
   for (Index k = 0; k < std::ssize(lists_); ++k) {
@@ -184,6 +185,7 @@ Picks Screen::picks(std::span<const Index> state) {
   Picks picks;
   for (const auto& [grade, complexity, op, left, right, list, identity] : List::entries_of(state)) {
     picks.lists.push_back(list);
+    picks.losses.push_back(grade * kLossGrid);
     picks.identities.push_back(identity);
     picks.recipes.push_back({checked_op(op), static_cast<int>(left), static_cast<int>(right)});
   }

@@ -7,6 +7,7 @@
 
 #include "expansion/space.hpp"
 #include "screening/criterion.hpp"
+#include "screening/crowd.hpp"
 #include "screening/tiles.hpp"
 #include "support/job.hpp"
 
@@ -19,6 +20,9 @@ struct ScreenOptions {
   // must be defined on the whole box, and have no idle term.
   double max_excess = HUGE_VAL;
   double max_row_share = 1;  // of a descriptor's variance, in any one row
+  // Descriptors with which none may have a correlation above `max_correlation`.
+  std::vector<Recipe> apart_from = {};
+  double max_correlation = 1;
 };
 
 // How many expressions of the space the float32 sieve cannot handle.
@@ -28,6 +32,7 @@ double unsieved(const Space& space);
 struct Picks {
   std::vector<Index> lists, identities;
   std::vector<Recipe> recipes;
+  std::vector<double> losses;
 };
 
 // A row of the state is: grade, complexity, operator, left, right, list, identity.
@@ -63,6 +68,7 @@ class Screen : public Job {
   std::unique_ptr<Criterion> criterion_;
   ScreenOptions options_;
   std::unordered_set<Index> excluded_;
+  Crowd crowd_;
   Grid<double> fingerprints_;
   Tiling tiling_;
   double expressions_ = 0;

@@ -31,7 +31,7 @@ std::optional<Form> form_of(Op op, bool log_link) {
 
 Sieve::Sieve(const Space& space, const Projection& projection, Floor floor)
     : space_(space),
-      samples_(space.samples()),
+      samples_(space.screened()),
       projection_(projection),
       floor_(std::move(floor)),
       scratch_(space.scratch()),

@@ -2,7 +2,8 @@
 //
 // The Gram matrix only rules subsets out. Its diagonal is lowered by a bound on its rounding error,
 // so that it overrates a subset; what still beats the bar is refitted by QR and ranked on that. A
-// column counts as dependent where either finds its pivot under the floor.
+// column counts as dependent where either finds its pivot under the floor. Shared signs can only
+// raise an error, so they too are left to the refit.
 #pragma once
 
 #include <memory>

@@ -42,8 +42,29 @@ LOSS_GRID: float
 
 class Samples:
     def __init__(
-        self, tasks: ArrayLike, weights: ArrayLike, intercept: bool, log_link: bool
+        self,
+        tasks: ArrayLike,
+        weights: ArrayLike,
+        intercept: bool,
+        log_link: bool,
+        shared_signs: bool = False,
     ) -> None: ...
+    # As Space.fit, for descriptors x rows of values.
+    def fit(self, descriptors: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], ...]: ...
+    # Tunes a program's nodes `constants`, for a linear model in its nodes `descriptors`. Gives the
+    # relative RMSE and their values.
+    def tune(
+        self,
+        ops: ArrayLike,
+        left: ArrayLike,
+        right: ArrayLike,
+        values: ArrayLike,
+        columns: ArrayLike,
+        descriptors: Sequence[int],
+        constants: Sequence[int],
+        y: ArrayLike,
+        /,
+    ) -> tuple[float, list[float]]: ...
 
 class Grammar:
     def __init__(
@@ -57,6 +78,8 @@ class Grammar:
         max_magnitude: float,
         build_on_out_of_bounds: bool,
         positive_roots: bool = False,
+        constant_operands: bool = False,
+        ban_self_products: bool = False,
     ) -> None: ...
 
 # A recipe is (operator code, left, right), the operands being stored expressions of the space.
@@ -75,6 +98,7 @@ class Space:
         grammar: Grammar,
         cache_bytes: int,
         reaches: ArrayLike,
+        centred: bool = False,
     ) -> None: ...
     def grow(self, threads: int, sample: int = 0) -> None: ...
     def recipe(self, stored: int, /) -> tuple[int, int, int]: ...
@@ -95,6 +119,7 @@ class Screen(Job):
 class Picks:
     lists: list[int]
     identities: list[int]
+    losses: list[float]
     recipes: list[tuple[int, int, int]]
     def __init__(self, state: ArrayLike, /) -> None: ...
 
@@ -108,11 +133,15 @@ class ScreenOptions:
     def __init__(
         self, count: int, excluded: ArrayLike, max_excess: float, max_row_share: float
     ) -> None: ...
+    def keep_apart(self, space: Space, recipes: ArrayLike, limit: float, /) -> None: ...
 
 class SubsetOptions:
     def __init__(self, dimension: int, keep: int) -> None: ...
 
 def unsieved(space: Space, /) -> float: ...
+
+# The positions of the first `count` recipes that correlate by at most `limit` with those before.
+def uncorrelated(space: Space, recipes: ArrayLike, limit: float, count: int, /) -> list[int]: ...
 def screen_by_correlation(
     space: Space, residuals: ArrayLike, options: ScreenOptions, /
 ) -> Screen: ...
@@ -123,25 +152,33 @@ def regression_subsets(
     space: Space, subspace: ArrayLike, y: ArrayLike, options: SubsetOptions, threads: int, /
 ) -> Job: ...
 
-# Each row of `labels` is a set of rows, with -1 for those left out of it.
+class Separation:
+    def __init__(
+        self, labels: ArrayLike, convex: ArrayLike, margin: float, by_overlap: bool
+    ) -> None: ...
+
+# Each row of `label_sets` is a set of rows, with -1 for those left out of it.
 def screen_by_overlap(
-    space: Space, labels: ArrayLike, margin: float, options: ScreenOptions, /
+    space: Space, separation: Separation, label_sets: ArrayLike, options: ScreenOptions, /
 ) -> Screen: ...
 def separating_subsets(
     space: Space,
     subspace: ArrayLike,
-    labels: ArrayLike,
-    margin: float,
-    by_overlap: bool,
+    separation: Separation,
     options: SubsetOptions,
     threads: int,
     /,
 ) -> Job: ...
 
-# Each score's task, class, and slopes and intercept; then 1 for each row in another class's hull.
+# Each score's task, class, and slopes and intercept; then 1 for each row in an overlap.
 def fit_classes(
-    space: Space, terms: ArrayLike, labels: ArrayLike, margin: float, /
+    space: Space, terms: ArrayLike, separation: Separation, /
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
+
+# The overlaps' weights and sizes, for which these losses stand.
+def overlaps_of(
+    space: Space, separation: Separation, losses: ArrayLike, /
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 
 class Population:
     errors: NDArray[np.float64]

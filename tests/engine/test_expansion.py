@@ -43,6 +43,7 @@ def test_operators_by_rung(operators):
         {"min_magnitude": 0.7, "max_magnitude": 6.0},
         {"min_magnitude": 0.7, "max_magnitude": 6.0, "build_on_out_of_bounds": False},
         {"positive_roots": True},
+        {"ban_self_products": True},
         {"max_leaves": 1},
         {"max_leaves": 3},
         {"max_complexity": 2},
@@ -51,6 +52,14 @@ def test_operators_by_rung(operators):
 )
 def test_units_and_rules(rules):
     assert_same_space(Case(generated("positive", 4, 10), Grammar([DEFAULT] * 2, UNITS, **rules)))
+
+
+@pytest.mark.parametrize("operands", [False, True])
+def test_a_constant_feature_is_at_most_an_operand(operands):
+    features = np.vstack([generated("positive", 2, 11), np.full(11, 0.7)])
+    case = Case(features, Grammar([DEFAULT] * 2, constant_operands=operands))
+    assert_same_space(case)
+    assert any("x2" in text for text in case.texts()) == operands
 
 
 def test_nesting_bans_below_the_last_rung():

@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import linprog, lsq_linear, minimize
+from scipy.spatial import ConvexHull
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import oracles
-from hisisso import InputError, Ranking, SISSOClassifier, datasets, load, plots
+from hisisso import InputError, Model, Ranking, SISSOClassifier, datasets, load, plots
 from hisisso._engine import core
 from spaces import Case, as_recipes, assert_splits_agree, finish, generated, make_rows, options
 
@@ -97,9 +98,55 @@ def boundaries(columns, labels, rows):
         yield task, arguments, minimize(hinge, start, arguments, jac=True, tol=1e-11)
 
 
+def crossings(a, b):
+    """Where an edge of one hull in the plane passes through an edge of the other."""
+    first, second = (
+        [points.T[edge] for edge in ConvexHull(points.T).simplices] for points in (a, b)
+    )
+    found = []
+    for (p, q), (r, s) in itertools.product(first, second):
+        along = np.linalg.solve(np.c_[q - p, r - s], r - p)
+        found += [p + along[0] * (q - p)] * bool(((along > 0) & (along < 1)).all())
+    return found
+
+
+def doubted(points, second, inside, weights):
+    """The further rows of two classes that count, where no plane separates those outside hulls."""
+    if len(points) < 3:
+        crossed = len(points) == 2 and len(crossings(points[:, ~second], points[:, second])) > 2
+        return np.full(len(second), crossed)
+    start, arguments = np.zeros(2 * len(points) + 2), (points, second.astype(int), weights)
+    planes = minimize(hinge, start, arguments, jac=True, tol=1e-13).x.reshape(2, -1)
+    leads = (planes[1] - planes[0])[:-1] @ points
+    if leads[~second & ~inside].max(initial=-np.inf) < leads[second & ~inside].min(initial=np.inf):
+        return np.zeros(len(second), bool)
+    return np.where(second, leads <= leads[~second].max(), leads >= leads[second].min())
+
+
+def overlaps_counted(columns, labels, rows, margin=0.0):
+    """For each row, the other classes with which the classic search has it overlap."""
+    counts, weights = np.zeros(rows.count, int), shares(rows)
+    for task in rows.masks():
+        points = np.zeros_like(columns)
+        points[:, task] = standardised(columns[:, task], weights[task])
+        for a, b in itertools.combinations(np.unique(labels[task]), 2):
+            pair = task & np.isin(labels, (a, b))
+            inside = (
+                hulls_entered(columns[:, pair], labels[pair], make_rows(pair.sum()), margin) > 0
+            )
+            counts[pair] += inside | doubted(
+                points[:, pair], labels[pair] == b, inside, weights[pair]
+            )
+    return counts
+
+
+def separation(labels, margin=0.0, by_overlap=False):
+    return core.Separation(labels, np.ones(len(labels)), margin, by_overlap)
+
+
 def fit_classes(columns, labels, rows, margin=0.0):
     space = Case(columns, oracles.Grammar(), rows).space
-    return core.fit_classes(space, as_recipes(len(columns)), labels, margin)
+    return core.fit_classes(space, as_recipes(len(columns)), separation(labels, margin))
 
 
 def share_in(state):
@@ -177,14 +224,17 @@ def range_overlap(values, labels, rows, margin):
 def test_screening_by_overlap_equals_brute_force(kind, classes, margin, sets, fitting):
     columns, rows = generated(kind, 7, 45), make_rows(45, fitting)
     case = Case(columns, oracles.Grammar(["add sub mul div square"]), rows)
-    labels = np.tile(labels_for(columns[:2], classes, rows, 0.3), (sets, 1))
+    whole = labels_for(columns[:2], classes, rows, 0.3)
+    labels = np.tile(whole, (sets, 1))
     if sets > 1:
         labels[np.random.default_rng(0).random(labels.shape) < 0.4] = -1
 
     def loss(values):
         return min(range_overlap(values, each, rows, margin) for each in labels)
 
-    state = finish(core.screen_by_overlap(case.space, labels, margin, options(10)))
+    state = finish(
+        core.screen_by_overlap(case.space, separation(whole, margin), labels, options(10))
+    )
     every = [loss(case.values(recipe)) for recipe in case.everything()[:, 2:5]]
     assert share_in(state) == pytest.approx([loss(case.values(r)) for r in state[:, 2:5]], abs=1e-5)
     assert share_in(state) == pytest.approx(sorted(every)[:10], abs=1e-5)
@@ -196,13 +246,16 @@ def test_screening_breaks_ties_by_the_gap_or_the_common_range():
 
     shifts = [9.2, 10.5, 14, 9.7, 11]
     case = Case([column(shift) for shift in shifts], oracles.Grammar())
-    state = finish(core.screen_by_overlap(case.space, [[0] * 4 + [1] * 4], 0.0, options(5)))
+    labels = [0] * 4 + [1] * 4
+    state = finish(core.screen_by_overlap(case.space, separation(labels), [labels], options(5)))
     assert [shifts[i] for i in state[:, 3]] == sorted(shifts, reverse=True)
 
 
 def separating(case, labels, by_overlap, dimension, keep):
     recipes, wanted = as_recipes(len(case.features)), core.SubsetOptions(dimension, keep)
-    return core.separating_subsets(case.space, recipes, labels, 0.0, by_overlap, wanted, 1)
+    return core.separating_subsets(
+        case.space, recipes, separation(labels, 0.0, by_overlap), wanted, 1
+    )
 
 
 def misclassified(columns, labels, rows):
@@ -223,7 +276,9 @@ def test_subset_searches_equal_brute_force(dimension, count, classes, fitting, b
     def loss(members):
         if not by_overlap:
             return misclassified(columns[members], labels, rows)
-        return shares(rows) @ hulls_entered(columns[members], labels, rows) / rivals(labels, rows)
+        return (
+            shares(rows) @ overlaps_counted(columns[members], labels, rows) / rivals(labels, rows)
+        )
 
     losses = {m: loss(list(m)) for m in itertools.combinations(range(count), dimension)}
     case = Case(columns, oracles.Grammar(), rows)
@@ -231,6 +286,114 @@ def test_subset_searches_equal_brute_force(dimension, count, classes, fitting, b
     members = [tuple(sorted(row)) for row in state[:, 2 : 2 + dimension].tolist()]
     assert share_in(state) == pytest.approx([losses[m] for m in members], abs=1e-5)
     assert share_in(state) == pytest.approx(sorted(losses.values())[:5], abs=1e-5)
+
+
+def measured(columns, labels, margin=0.0, convex=None):
+    """The rows and the size of the classic search's overlap, in all these columns."""
+    space = Case(columns, oracles.Grammar()).space
+    classes = core.Separation(
+        labels, np.ones(len(labels)) if convex is None else convex, margin, True
+    )
+    wanted = core.SubsetOptions(len(columns), 1)
+    state = finish(core.separating_subsets(space, as_recipes(len(columns)), classes, wanted, 1))
+    (share,), (size,) = core.overlaps_of(space, classes, state[:, 0] * core.LOSS_GRID)
+    return round(share * len(labels)), size
+
+
+@pytest.mark.parametrize("margin", [0.0, 0.1])
+def test_overlaps_in_the_plane_equal_brute_force(margin):
+    outcomes = set()
+    for seed in range(25):
+        rng, labels = np.random.default_rng(seed), np.arange(30) % 2
+        columns = rng.normal(size=(2, 2)) @ rng.normal(labels * rng.uniform(0, 4), size=(2, 30))
+        count, size = measured(columns, labels, margin)
+        assert count == overlaps_counted(columns, labels, make_rows(30), margin).sum()
+        a, b = (standardised(columns)[:, labels == label] for label in (0, 1))
+        corners = [*crossings(a, b), *b.T[in_hull(a, b)], *a.T[in_hull(b, a)]]
+        outcomes.add("crossed" if count == 30 else "met" if corners else "apart")
+        if not corners:
+            differences = (a[:, :, None] - b[:, None]).reshape(2, -1)
+            near = [near_hull(differences, np.zeros((2, 1)), -size * f)[0] for f in (0.99, 1.01)]
+            assert near == [False, True]
+        elif count < 30:
+            smaller = min(ConvexHull(points.T).volume for points in (a, b))
+            assert size == pytest.approx(ConvexHull(corners).volume / smaller, abs=1e-4)
+    assert outcomes == {"crossed", "met", "apart"}
+
+
+def test_rows_that_differ_by_rounding_make_no_edge():
+    """Few distinct values put many rows on each edge and corner of a hull."""
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        a, b, c = rng.integers(1, 5, (3, 80))
+        columns, labels = np.array([a / 3 * b / b - c / 7, a / 3 * c * b / b]), np.arange(80) % 2
+        expected = (hulls_entered(columns, labels, make_rows(80)) > 0).sum()
+        assert measured(columns, labels)[0] in (expected, 80)
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 4])
+def test_rows_on_a_curve_overlap_although_no_hull_holds_one(dimension):
+    x, labels = np.linspace(1, 2, 24), np.arange(24) // 2 % 2
+    columns = np.array([x, np.exp(x), 1 / x, x**6])[:dimension]
+    assert not hulls_entered(columns, labels, make_rows(24)).any()
+    assert measured(columns, labels)[0] >= (24 if dimension == 2 else 12)
+    assert measured(columns, labels, convex=labels == 0)[0] >= 12
+    assert measured(columns, (x > 1.5).astype(int))[0] == 0
+
+
+def test_a_class_on_a_line_overlaps_wholly():
+    columns, labels = generated("positive", 2, 20), np.arange(20) % 2
+    columns[0, labels == 1] = 9
+    assert measured(columns, labels) == (20, pytest.approx(1, abs=1e-4))
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+def test_a_class_without_a_hull_counts_only_its_rows_in_the_others(dimension):
+    columns = generated("signed", dimension, 80)
+    distances = np.linalg.norm(standardised(columns), axis=0) + generated("signed", 1, 80, 1)[0] / 3
+    labels = (distances > np.median(distances)).astype(int)
+    expected = in_hull(columns[:, labels == 0], columns[:, labels == 1]).sum()
+    assert 0 < expected == measured(columns, labels, convex=labels == 0)[0] < 30
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_classes_get_no_functions_of_one_column(dimension, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.uniform(0.5, 3, (1060, 4)), columns=list("abcd"))
+    y = X.eval("a + b - c - d") + rng.normal(0, 0.7, len(X)) > 0
+    settings = {"operators": "add sub square exp log", "n_select": 15, "search": "classic"}
+    fitted = SISSOClassifier(dimension, 1, **settings).fit(X[:60], y[:60])
+    assert len(fitted.model_.columns) > 2
+    assert fitted.score(X[60:], y[60:]) > 0.75
+
+
+def test_a_surrounded_class_is_found_if_the_other_has_no_hull():
+    X = pd.DataFrame(generated("positive", 4, 90).T, columns=list("abcd"))
+    y = np.where(np.abs(X["a"] * X["b"] - 3) < 1, "window", "outside")
+    fitted = quick(dimension=1, search="classic", nonconvex=["outside"]).fit(X, y)
+    assert (str(fitted.model_.descriptors[0]), fitted.overlapping_.sum()) == ("a*b", 0)
+    by_task = quick(dimension=1, search="classic", task="lab", nonconvex={"q": ["outside"]})
+    X["lab"] = np.where((np.arange(90) < 60) | (X["a"] * X["b"] > 4), "q", "p")
+    assert not by_task.fit(X, y).overlapping_.any()
+
+
+def test_near_copies_take_no_places(table):
+    labels = labels_for(table.to_numpy().T, 2, make_rows(len(table)))
+    settings = {"dimension": 1, "operators": "mul div sqrt cbrt", "rung": 2, "search": "classic"}
+    plain = quick(**settings).fit(table, labels).screened()
+    freed = quick(**settings, free_copies=True).fit(table, labels).screened()
+    pd.testing.assert_frame_equal(freed[:20], plain)
+    values = Model(freed["descriptor"].tolist(), np.ones(len(freed))).transform(table)
+    overlaps = freed["overlap"].to_numpy()
+    alike = (np.abs(np.corrcoef(values.T)) > 0.99) & (overlaps == overlaps[:, None])
+    distinct = []
+    for place in range(len(freed)):
+        distinct += [place] * (not alike[place, distinct].any())
+    assert (len(distinct), distinct[-1] + 1) == (20, len(freed))
+    assert len(freed) > 20
+    rows = make_rows(len(table))
+    assert overlaps.tolist() == [round(120 * range_overlap(v, labels, rows, 0)) for v in values.T]
 
 
 @pytest.mark.parametrize("by_overlap", [True, False])
@@ -278,9 +441,8 @@ def test_listed_errors_and_overlaps_are_the_models_own(table, search, fitting):
     fitted = estimator.fit(X, labels, rows.weights)
     for row in fitted.models_.itertuples():
         assert row.errors == np.sum(row.model.predict(X) != labels) > 0
-        assert row.overlap == np.count_nonzero(
-            hulls_entered(row.model.transform(X).T, labels, rows)
-        )
+        counted = overlaps_counted if search == "classic" else hulls_entered
+        assert row.overlap == np.count_nonzero(counted(row.model.transform(X).T, labels, rows))
     best = fitted.classes_[fitted.decision_function(X).argmax(axis=1)]
     np.testing.assert_array_equal(best, fitted.predict(X))
     if task:
@@ -348,6 +510,9 @@ def test_the_map_shades_each_point_in_its_predicted_class(table, classes):
     ("settings", "y", "message"),
     [
         ({"margin": -1}, np.arange(120) % 2, "margin"),
+        ({"nonconvex": [1]}, np.arange(120) % 2, "nonconvex applies to the classic search"),
+        ({"nonconvex": [2]}, np.arange(120) % 2, "there is no class 2"),
+        ({"nonconvex": [0, 1]}, np.arange(120) % 2, "no class with a hull"),
         ({"search": "hull"}, np.arange(120) % 2, "search"),
         ({}, np.arange(120) % 40, "40 classes.*SISSORegressor"),
         ({}, np.zeros(120, int), "class"),

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -115,6 +115,8 @@ class Grammar:
     min_magnitude: float = 0.0
     max_magnitude: float = math.inf
     build_on_out_of_bounds: bool = True
+    constant_operands: bool = False
+    ban_self_products: bool = False
 
 
 def enumerate_terms(features, grammar, rows):
@@ -132,7 +134,8 @@ def enumerate_terms(features, grammar, rows):
         if rung:
             with np.errstate(all="ignore"):
                 found = [_build(*step, grammar) for step in _steps(terms, grammar, rung)]
-        found = [term for term in found if term and _varies(term, rows.count)]
+        spared = grammar.constant_operands and not rung
+        found = [term for term in found if term and (spared or _varies(term, rows.count))]
         last = rung == len(grammar.operators)  # There, a form without a pole is the one to keep.
         for term in sorted(
             found, key=lambda term: (term.complexity, last and np.isnan(term.reach(box)).any())
@@ -142,6 +145,7 @@ def enumerate_terms(features, grammar, rows):
             if key not in seen and (grammar.build_on_out_of_bounds or in_bounds(term)):
                 seen.add(key)
                 terms.append(term)
+    terms = [term for term in terms if _varies(term, rows.count)]
     return [t for t in terms if in_bounds(t) and (not rows.log_link or t.snapped.min() > 0)]
 
 
@@ -156,8 +160,16 @@ def _steps(terms, grammar, rung):
                 and sum(arg.leaves for arg in args) <= grammar.max_leaves
                 and not (grammar.ban_nesting and _banned(op, args, grammar, rung))
                 and not (grammar.positive_roots and _root_refused(op, args[0].values.min()))
+                and not (grammar.ban_self_products and _is_self_product(op, args))
             ):
                 yield op, args
+
+
+def _is_self_product(op, args):
+    def base(term):
+        return base(term.args[0]) if term.op in POWERS and term.op != "abs" else term
+
+    return op in ("mul", "div") and base(args[0]) is base(args[1])
 
 
 def _root_refused(op, least):
@@ -286,14 +298,16 @@ def classic_sisso(terms, y, rows, dimension, n_select, n_residuals, screened=lam
     """The published method on enumerated terms: each dimension's relative RMSEs, the best first."""
     values = np.array([term.values[: rows.count] for term in terms])
     descriptors = rows.standardised(values)
+    centred = replace(rows, intercept=True)
+    candidates = centred.standardised(values)
     chosen, best, result = [], [()], []
     for size in range(1, dimension + 1):
         residuals = [least_squares(values[[chosen[k] for k in s]], y, rows) for s in best]
-        order = np.argsort(correlation_losses(descriptors, list(map(screened, residuals)), rows))
+        order = np.argsort(correlation_losses(candidates, list(map(screened, residuals)), centred))
         for index in order:
             if len(chosen) == size * n_select:
                 break
-            if not chosen or nearest(descriptors[[index]], descriptors[chosen])[0] > 1e-7:
+            if not chosen or nearest(candidates[[index]], candidates[chosen])[0] > 1e-7:
                 chosen.append(index)
         losses = subset_losses(descriptors[chosen], y, size, rows)
         best = sorted(losses, key=losses.get)[:n_residuals]

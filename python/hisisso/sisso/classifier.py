@@ -1,5 +1,6 @@
 """The SISSO classifier."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -7,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from .._parameters import real
-from ..errors import InputError
+from .._parameters import flag, real
+from ..errors import InputError, suggest
 from ..estimation.intake import Support
 from ..estimation.problem import Problem
 from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
 from .options import Ranking
 from .refined import refined_separation
-from .search import Objective, Search
+from .search import Objective, Search, Subset
 from .separation import TAME, Separation
-from .settings import Settings, read_settings
+from .settings import Settings, SettingsError, read_settings
+from .space import task_codes
 
 MAX_CLASSES = 30
 
@@ -35,10 +37,17 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     margin : float
         A row this near a hull, in the descriptors' own units, counts as inside it. Rows within a
         millionth of a standard deviation always do.
+    nonconvex : list of classes, dict of such lists by task, or None
+        Classes without a hull of their own, for the classic search: only their rows in other
+        classes' hulls count. The boundaries stay linear, and cannot enclose a class.
+    free_copies : bool
+        In classic screening, as in Fortran SISSO, an expression takes none of the `n_select` places
+        if a selected one has the same overlap and a correlation of over 0.99 with it. It is still
+        searched, so the subspace grows, at most threefold.
     dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, gaps,
     task, ranking, rules, resources, n_jobs, verbose
         As for `SISSORegressor`. Each task has its own hulls and boundaries. Of `Ranking`, only
-        `n_models` and `stop` apply.
+        `n_models`, `stop` and `max_correlation` apply.
 
     Attributes
     ----------
@@ -47,7 +56,11 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         has a linear score per class, and predicts the class whose score is largest.
     models_ : DataFrame
         The best models of each dimension: dimension, rank, errors (rows misclassified), overlap
-        (rows inside another class's hull), complexity, formula and model.
+        (rows inside another class's hull), complexity, formula and model. The classic search
+        counts more rows where the hulls mislead, and breaks ties by the overlap's size. Of over two
+        classes, it ranks by pairwise, in which a row counts once for each class that it overlaps.
+    overlapping_ : ndarray of bool
+        The training rows that count in the overlap of `model_`.
     classes_ : ndarray
     stats_ : SearchStats
     """
@@ -55,6 +68,8 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     dimension: int = 2
     _: KW_ONLY
     margin: float = 0.0
+    nonconvex: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None
+    free_copies: bool = False
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The score of each class; for two classes, the second's less the first's.
@@ -68,14 +83,8 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         scores[np.isnan(scores) & ~np.isnan(scores).all(axis=1, keepdims=True)] = -np.inf
         return scores[:, 1] - scores[:, 0] if len(order) == 2 else scores
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        # Two functions of one column put the rows on a curve, where no hull holds any of them.
-        tags.classifier_tags.poor_score = self.search == "classic"
-        return tags
-
     def supports(self) -> Support:
-        return Support(classes=True)
+        return Support(classes=True, needs_every_feature=self._keeps_constants())
 
     def settings(self, problem: Problem) -> Settings:
         settings = read_settings(self, len(problem.y), classify=True)
@@ -83,6 +92,9 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
             if getattr(settings.ranking, name) != getattr(Ranking, name):
                 raise InputError(f"Ranking's {name} applies to regression only. Leave it out.")
         real("margin", self.margin)
+        flag("free_copies", self.free_copies)
+        if not _convex_rows(problem, self.nonconvex).all():
+            settings.require_classic("nonconvex")
         if len(problem.classes) > MAX_CLASSES:
             raise InputError(
                 f"{problem.target!r} has {len(problem.classes)} classes, and the limit is "
@@ -90,9 +102,37 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
             )
         return settings
 
+    def _keep(self, objective: Separation, finished: list[list[Subset]], table: Any) -> None:
+        self.overlapping_ = objective.fit(finished[-1][0].terms).mixed
+        super()._keep(objective, finished, table)
+
     def _start(self, search: Search) -> tuple[Objective, Dimensions]:
-        objective = Separation(search, self.margin)
+        convex = _convex_rows(search.problem, self.nonconvex)
+        objective = Separation(search, self.margin, convex, self.free_copies)
         classic = self.search == "classic"
         return objective, classic_search(objective) if classic else refined_separation(
             objective, TAME
         )
+
+
+def _convex_rows(problem: Problem, nonconvex: Any) -> NDArray[np.bool_]:
+    """Whether each row's class has a hull in that row's task."""
+    tasks, convex = task_codes(problem), np.ones(len(problem.y), bool)
+    if isinstance(nonconvex, Mapping):
+        for task, classes in nonconvex.items():
+            own = tasks == _codes([task], problem.task_labels, "task")[0]
+            convex[own] = ~np.isin(problem.y[own], _codes(classes, problem.classes, "class"))
+    elif nonconvex is not None:
+        convex = ~np.isin(problem.y, _codes(nonconvex, problem.classes, "class"))
+    if not convex.any():
+        raise SettingsError("nonconvex leaves no class with a hull, so nothing can overlap.")
+    return convex
+
+
+def _codes(labels: Any, known: tuple[Any, ...], kind: str) -> list[int]:
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise InputError(f"nonconvex must list classes, as in [{labels!r}].")
+    for label in labels:
+        if label not in known:
+            raise InputError(f"nonconvex: there is no {kind} {label!r}.{suggest(label, known)}")
+    return [known.index(label) for label in labels]

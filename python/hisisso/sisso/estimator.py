@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
 from .. import _defaults
 from .._parameters import group
 from ..errors import InputError, notify
@@ -17,6 +20,7 @@ from ..running.pool import Choice
 from ..running.resources import Resources
 from .options import Ranking, Rules
 from .planning.planner import Plan, Planner
+from .screened import Screened
 from .search import Objective, Search, Subset
 from .settings import Settings
 from .space import within_operators
@@ -52,6 +56,13 @@ class SISSOEstimator(SymbolicEstimator):
     def _start(self, search: Search) -> tuple[Objective, Dimensions]:
         """What is to be fitted, and the finalists of one dimension after another."""
 
+    def _tuned(self, objective: Any, finished: list[list[Subset]]) -> pd.DataFrame | None:
+        """The table of models that takes the place of a finished search's own, if any does."""
+        return None
+
+    def _keeps_constants(self) -> bool:
+        return group("rules", self.rules, Rules).constant_operands
+
     def intake(self) -> Intake:
         converts = group("rules", self.rules, Rules).convert_units
         return Intake(self.features, self.units, None, self.task, self.gaps, converts)
@@ -72,15 +83,39 @@ class SISSOEstimator(SymbolicEstimator):
         search = Search(problem, settings, context, context.checkpoint(self, problem))
         objective, dimensions = self._start(search)
         finished: list[list[Subset]] = []
+        table = None
         try:
             self._search(objective, dimensions, finished)
+            table = self._tuned(objective, finished)
         finally:
             search.close()
             # After Ctrl-C too, the estimator holds the dimensions that were finished.
             if finished:
-                self.models_ = objective.tabulate([each for best in finished for each in best])
-                self.model_ = self.models_["model"].iat[-len(finished[-1])]
-                self.stats_ = search.stats()
+                self._keep(objective, finished, table)
+
+    def _keep(
+        self, objective: Any, finished: list[list[Subset]], table: pd.DataFrame | None
+    ) -> None:
+        search, subsets = objective.search, [each for best in finished for each in best]
+        self.models_ = objective.tabulate(subsets) if table is None else table
+        self._screened = Screened.of(search.selections, search.expression, objective.scores)
+        self.model_ = list(self.choices().values())[-1]
+        self.stats_ = search.stats()
+
+    def screened(self) -> pd.DataFrame:
+        """The descriptors that screening selected, in that order and numbered from 1.
+
+        Returns
+        -------
+        DataFrame
+            The dimension that first selected each, its score then, its complexity, and the
+            descriptor itself, which prints as its formula. The score is the size of its
+            `correlation` with what was left to explain. A classic classifier has instead the
+            `overlap` of the classes' ranges, in rows, and its `size`: the common share of the
+            shorter range, or the negative of the gap in standard deviations.
+        """
+        check_is_fitted(self)
+        return self._screened.table()
 
     def choices(self) -> dict[Choice, Model]:
         best = self.models_["model"].to_numpy()[self.models_["rank"].to_numpy() == 1]
@@ -95,7 +130,8 @@ class SISSOEstimator(SymbolicEstimator):
             if stops_at_noise and not objective.beats_chance(best[0], finished[-1][0]):
                 return
             finished[len(best[0].terms) - 1 :] = [best[: settings.ranking.n_models]]
-            if objective.is_exact(best[0]):
+            goes_on = settings.ranking.stop == "never" and settings.search == "classic"
+            if not goes_on and objective.is_exact(best[0]):
                 return
         if not finished:
             positive = " positive," if settings.log_link else ""

@@ -1,8 +1,10 @@
 """Least squares as the objective of a search: the target as the engine sees it, and its fits."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,12 @@ from ..estimation.guard import FAR_BETTER, Guard
 from ..estimation.rounding import EXACT, ZERO_OFFSET
 from ..estimation.scores import rms
 from ..model import Model
+from ..model.graph import Expr
+from ..tables.columns import Array
+from .screened import correlations
 from .search import Search, Subset, Terms
 from .settings import PROOFS
-from .space import Recipe, as_array, task_codes
+from .space import Recipe, as_array, samples_of, task_codes
 from .steps import Correlation, ErrorDrop, Taming
 
 
@@ -27,6 +32,17 @@ class LinearFit:
     intercepts: NDArray[np.float64]
     residuals: NDArray[np.float64]
     leverages: NDArray[np.float64]
+
+
+class Fitted(NamedTuple):
+    """Descriptors with their fit, and its loss as that of a `Subset`."""
+
+    loss: float
+    descriptors: list[Expr]
+    fit: LinearFit
+
+
+Ranked = TypeVar("Ranked", Subset, Fitted)
 
 
 class LeastSquares:
@@ -51,7 +67,8 @@ class LeastSquares:
             self._relative = np.sqrt(task_weights / squares)
         emphasis = emphasis * self._relative**2
         self._shares = self._weights * emphasis[self._tasks]
-        self._emphasised = self._y * np.sqrt(emphasis)[self._tasks]
+        self._gains = np.sqrt(emphasis)
+        self.target = self._y * self._gains[self._tasks]
         self._fits: dict[tuple[Recipe, ...], LinearFit] = {}
         self._screened: dict[tuple[frozenset[int], Taming], list[Terms]] = {}
 
@@ -60,14 +77,25 @@ class LeastSquares:
         key = tuple(terms.values())
         if key not in self._fits:
             # In the order of elimination, so that the same columns count as dependent.
-            slopes, *rest = self.search.space.fit(as_array(reversed(terms.values())), self._y)
-            self._fits[key] = LinearFit(slopes[:, ::-1], *rest)
+            recipes = as_array(reversed(terms.values()))
+            slopes, *rest = self.search.space.fit(recipes, self.target)
+            self._fits[key] = self._unemphasised(slopes[:, ::-1], *rest)
         return self._fits[key]
+
+    def fit_of(self, descriptors: list[Expr]) -> LinearFit:
+        """The same for descriptors from outside the space."""
+        samples = samples_of(self.search.spec, self.search.settings.log_link)
+        values = self.search.problem.evaluate(descriptors)
+        return self._unemphasised(*samples.fit(values, self.target))
 
     def correlated(self, previous: list[Subset], count: int, excluded: Terms) -> Terms:
         """The expressions that correlate best with a residual of any of the `previous` models."""
         residuals = np.array([self.fit(subset.terms).residuals for subset in previous])
-        residuals *= self._relative[self._tasks]
+        return self.explaining(residuals, count, excluded)
+
+    def explaining(self, residuals: Array, count: int, excluded: Terms) -> Terms:
+        """The same for given residuals."""
+        residuals = residuals * self._relative[self._tasks]
         if self._ranking.task_score == "mean":
             for residual in residuals:
                 norms = np.sqrt(np.bincount(self._tasks, self._weights * residual**2))
@@ -82,7 +110,7 @@ class LeastSquares:
         search, key = self.search, (frozenset(terms), taming)
         if key not in self._screened:
             count = max(search.settings.n_select[search.dimension - 1 :][:2])
-            criterion = ErrorDrop(as_array(terms.values()), self._emphasised)
+            criterion = ErrorDrop(as_array(terms.values()), self.target)
             self._screened[key] = search.screen(criterion, count, taming=taming)
         return self._screened[key]
 
@@ -94,10 +122,12 @@ class LeastSquares:
         return {key: term for found in lists for key, term in islice(found.items(), share)}
 
     def best_subsets(self, pool: Terms) -> list[Subset]:
-        found = self.search.best_subsets(self._emphasised, pool)
-        if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
-            found.sort(key=lambda subset: self._misses(subset).max())
-        return found
+        found = self.search.best_subsets(self.target, pool)
+        return self._by_metric(found, lambda subset: self.fit(subset.terms))
+
+    def ranked(self, models: list[Fitted]) -> list[Fitted]:
+        """Models that come in the order of their losses, in that of the ranking's metric."""
+        return self._by_metric(models, lambda model: model.fit)
 
     def proved_first(self, best: list[Subset]) -> list[Subset]:
         """The finalists from the first that the guard proves, if it proves any."""
@@ -138,17 +168,37 @@ class LeastSquares:
         gain = 2 * rows * math.log(other.loss / max(subset.loss, 1e-300))
         return gain > 2 * math.log(self.search.space.size) + math.log(len(self._y))
 
+    def scores(self, losses: Array) -> dict[str, Array]:
+        return correlations(losses)
+
     def scored_model(self, subset: Subset) -> tuple[Model, float, float]:
         """The model, its RMSE and its largest error, both in the target's unit."""
+        return self._scored(self._fitted(subset))
+
+    def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
+        return self.table([self._fitted(subset) for subset in subsets])
+
+    def table(self, models: list[Fitted]) -> pd.DataFrame:
+        table = models_table(map(self._scored, models))
+        if self.search.settings.log_link:
+            errors = [rms(model.fit.residuals, self._shares) for model in models]
+            table.insert(4, "log_rmse", self.scale * np.array(errors))
+        return table
+
+    def _fitted(self, subset: Subset) -> Fitted:
+        descriptors = [self.search.expression(recipe) for recipe in subset.terms.values()]
+        return Fitted(subset.loss, descriptors, self.fit(subset.terms))
+
+    def _scored(self, fitted: Fitted) -> tuple[Model, float, float]:
         problem, log_link = self.search.problem, self.search.settings.log_link
-        fit, heads = self.fit(subset.terms), problem.heads()
+        fit, heads = fitted.fit, problem.heads()
         rows = slice(None) if heads else 0
         offsets = fit.intercepts
-        if self.is_exact(subset):
+        if fitted.loss <= EXACT:
             typical = np.bincount(self._tasks, np.abs(self._y)) / np.bincount(self._tasks).clip(1)
             offsets = np.where(np.abs(offsets) > ZERO_OFFSET * typical, offsets, 0.0)
         model = Model(
-            [self.search.expression(recipe) for recipe in subset.terms.values()],
+            fitted.descriptors,
             fit.coefficients[rows] * self.scale,
             offsets[rows] * self.scale,
             link="log" if log_link else "identity",
@@ -156,19 +206,26 @@ class LeastSquares:
             unit=problem.unit,
             heads=heads,
         )
-        errors = self._misses(subset)
+        errors = self._misses(fit)
         return model, rms(errors, self._shares), float(errors.max())
 
-    def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
-        table = models_table(map(self.scored_model, subsets))
-        if self.search.settings.log_link:
-            errors = [rms(self.fit(subset.terms).residuals, self._shares) for subset in subsets]
-            table.insert(4, "log_rmse", self.scale * np.array(errors))
-        return table
+    def _by_metric(self, found: list[Ranked], fit: Callable[[Ranked], LinearFit]) -> list[Ranked]:
+        if self._ranking.metric == "max_error" and found and found[0].loss > EXACT:
+            found.sort(key=lambda each: self._misses(fit(each)).max())
+        return found
 
-    def _misses(self, subset: Subset) -> NDArray[np.float64]:
+    def _unemphasised(
+        self, slopes: Array, intercepts: Array, residuals: Array, leverages: Array
+    ) -> LinearFit:
+        """The engine fits the emphasised target, since the best shared signs depend on it."""
+        gains = self._gains
+        return LinearFit(
+            slopes / gains[:, None], intercepts / gains, residuals / gains[self._tasks], leverages
+        )
+
+    def _misses(self, fit: LinearFit) -> NDArray[np.float64]:
         """Each row's absolute error, in the target's unit."""
-        errors = self.fit(subset.terms).residuals * self.scale
+        errors = fit.residuals * self.scale
         if self.search.settings.log_link:
             errors = self.search.problem.y * np.expm1(-errors)
         return np.abs(errors)

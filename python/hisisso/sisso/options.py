@@ -6,6 +6,8 @@ from typing import Literal
 
 from .._parameters import flag, one_of, real, whole
 
+MAX_MODELS = 100_000
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -28,6 +30,10 @@ class Rules:
         As Fortran SISSO, take no square root of a zero and no cube root of a negative value.
     convert_units : bool
         Without it, as in SISSO++, Å and nm are unrelated units and °C is like any other.
+    constant_operands : bool
+        As in Fortran SISSO, a constant column is an operand like any other, with or without a unit.
+    ban_self_products : bool
+        As SISSO++, build no product or quotient of two powers of one expression, like x^2*sqrt(x).
     """
 
     functions_take_units: bool = False
@@ -38,6 +44,8 @@ class Rules:
     max_leaves: int | None = None
     positive_roots: bool = False
     convert_units: bool = True
+    constant_operands: bool = False
+    ban_self_products: bool = False
 
     def __post_init__(self) -> None:
         real("max_magnitude", self.max_magnitude, real("min_magnitude", self.min_magnitude))
@@ -62,20 +70,26 @@ class Ranking:
     task_score : "variance" or "mean"
         How classic screening adds up the tasks' squared correlations: in proportion to each
         task's squared residual (Fortran SISSO), or equally (SISSO++).
-    stop : "exact" or "noise"
+    stop : "exact", "noise" or "never"
         Terms are added until the fit is exact to rounding; with "noise", only while a term gains
-        more than the best of so many expressions would by chance.
+        more than the best of so many expressions would by chance. With "never", the classic search
+        goes on to `dimension` even after an exact fit, as Fortran SISSO does.
+    max_correlation : float
+        Classic screening passes over an expression whose correlation with one that it has selected
+        is larger than this in size. With tasks, that is the mean of their correlations.
     """
 
     n_models: int = 10
     metric: Literal["rmse", "max_error"] = "rmse"
     task_weighting: Literal["rows", "equal"] = "rows"
     task_score: Literal["variance", "mean"] = "variance"
-    stop: Literal["exact", "noise"] = "exact"
+    stop: Literal["exact", "noise", "never"] = "exact"
+    max_correlation: float = 1.0
 
     def __post_init__(self) -> None:
-        whole("n_models", self.n_models, 1, 100_000)
+        whole("n_models", self.n_models, 1, MAX_MODELS)
         one_of("metric", self.metric, ("rmse", "max_error"))
         one_of("task_weighting", self.task_weighting, ("rows", "equal"))
         one_of("task_score", self.task_score, ("variance", "mean"))
-        one_of("stop", self.stop, ("exact", "noise"))
+        one_of("stop", self.stop, ("exact", "noise", "never"))
+        real("max_correlation", self.max_correlation, 0, 1)

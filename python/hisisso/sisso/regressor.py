@@ -1,10 +1,14 @@
 """The SISSO regressor."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
+from .._engine import OPERATOR_NAMES
+from .._parameters import flag, operator_codes
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicRegressor
 from ..estimation.intake import Intake, Support
@@ -14,9 +18,10 @@ from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
 from .least_squares import LeastSquares
 from .refined import refined_search
-from .search import Objective, Search
+from .search import Objective, Search, Subset
 from .settings import Settings, read_settings
 from .space import task_codes
+from .tuning import Tuner
 
 
 @dataclass(eq=False, repr=False)
@@ -50,6 +55,10 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         "log" fits the power law exp(c0) * d1^c1 * ... * dD^cD to a positive target.
     fit_intercept : bool
         Whether there is a c0.
+    shared_signs : bool
+        With several tasks or targets, a term's coefficients all have one sign, or are zero.
+    tuned_operators : list of str, str or None
+        Operators inside which a scale and a shift are fitted, as in exp(a*x) or log(x + b).
     features : list of str or None
         The columns to use. By default all of numbers, but for IDs and the target's errors. A column
         of text that is named here becomes one indicator for each of its categories.
@@ -86,10 +95,12 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
     _: KW_ONLY
     link: Literal["identity", "log"] = "identity"
     fit_intercept: bool = True
+    shared_signs: bool = False
+    tuned_operators: str | Sequence[str] | None = None
     target_unit: str | None = None
 
     def supports(self) -> Support:
-        return Support(several_targets=True)
+        return Support(several_targets=True, needs_every_feature=self._keeps_constants())
 
     def intake(self) -> Intake:
         return replace(super().intake(), target_unit=self.target_unit)
@@ -98,6 +109,11 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         settings = read_settings(
             self, len(problem.y), classify=False, link=self.link, fit_intercept=self.fit_intercept
         )
+        tuned = () if self.tuned_operators is None else operator_codes(self.tuned_operators)
+        if flag("shared_signs", self.shared_signs) and tuned:
+            raise InputError("shared_signs cannot be combined with tuned_operators.")
+        names = tuple(OPERATOR_NAMES[code] for code in tuned)
+        settings = replace(settings, shared_signs=self.shared_signs, tuned_operators=names)
         _check_rows(problem, settings)
         if settings.log_link and (problem.y <= 0).any():
             first = int(np.argmax(problem.y <= 0))
@@ -114,23 +130,31 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         classic = self.search == "classic"
         return objective, classic_search(objective) if classic else refined_search(objective)
 
+    def _tuned(self, objective: LeastSquares, finished: list[list[Subset]]) -> pd.DataFrame | None:
+        wanted = objective.search.settings.tuned_operators
+        return Tuner(objective).tabulate(finished) if wanted else None
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = self.link == "log"
         return tags
 
 
+def most_terms(counts: Sequence[int], fit_intercept: bool) -> int:
+    """For tasks of so many rows: each must determine its coefficients, and one have a row spare."""
+    return min(max(counts) - 1, *counts) - fit_intercept
+
+
 def _check_rows(problem: Problem, settings: Settings) -> None:
-    """Every task must determine its coefficients, and one must have a row to spare."""
     unknowns = settings.dimension + settings.fit_intercept
     counts = np.bincount(task_codes(problem), minlength=len(problem.task_labels))
+    if settings.dimension <= most_terms(counts.tolist(), settings.fit_intercept):
+        return
     if counts.max() <= unknowns:
         needed, holder, count = unknowns + 1, "there are", counts.max()
-    elif counts.min() < unknowns:
+    else:
         needed, count = unknowns, counts.min()
         holder = f"the task {problem.task_labels[counts.argmin()]!r} has"
-    else:
-        return
     raise InputError(
         f"dimension={settings.dimension} needs at least {needed} rows, but {holder} {count}. "
         "Lower dimension, or add rows."

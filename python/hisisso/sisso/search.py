@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -16,7 +16,8 @@ from ..running.checkpoint import Checkpoint
 from ..running.context import Context
 from ..tables.columns import Array
 from .planning.planner import Planner
-from .settings import Settings
+from .screened import Selection
+from .settings import MAX_SELECT, Settings
 from .shards.cluster import Cluster
 from .shards.runner import Runner
 from .shards.worker import Source, signature
@@ -27,6 +28,15 @@ from .steps import Classes, Criterion, Screening, Step, Subsets, Taming
 Terms = dict[int, Recipe]
 
 UNTAMED = Taming()
+# Under a cap on correlations, one pass screens this many expressions for each that is wanted.
+_APPLICANTS = 100
+
+
+class _Pick(NamedTuple):
+    question: int
+    identity: int
+    recipe: Recipe
+    loss: float
 
 
 class Subset(NamedTuple):
@@ -65,8 +75,8 @@ class Search:
         self.problem, self.settings, self._context = problem, settings, context
         self._planner = planner = Planner(problem, settings, context)
         context.report(0.0, "expanding")
-        self.space = planner.space()
-        self.expression = Translator(self.space, problem)
+        self.spec, self.space = planner.spec, planner.space()
+        self.expression = Translator(self.space.recipe, problem.primaries)
         cluster = None
         if (executor := context.resources.executor) is not None:
             threads, expected = context.n_jobs or 1, signature(self.space)
@@ -78,6 +88,7 @@ class Search:
         self._screened = self._subsets = 0
         self._size = int(self.space.size)
         self.dimension = 1
+        self.selections: list[Selection] = []
 
     def screen(
         self,
@@ -85,17 +96,23 @@ class Search:
         count: int,
         excluded: Terms | None = None,
         taming: Taming = UNTAMED,
+        wanted: Callable[[Selection], int] | None = None,
     ) -> list[Terms]:
-        """The `count` best expressions of the whole space, for each of the criterion's lists."""
+        """The `count` best expressions of the whole space, for each of the criterion's lists.
+
+        Of a single list, `wanted` may say how many to keep after all.
+        """
         step = Screening(criterion, count, np.fromiter(excluded or (), np.int64), taming)
-        cost = self._planner.costs.screening(criterion.directions, count * criterion.lists)
-        picks = core.Picks(self._run(step, "screening", cost))
+        if self.settings.ranking.max_correlation < 1:
+            picks = self._uncorrelated(step, list((excluded or {}).values()))
+        else:
+            picks = self._picks(step)
+        if wanted:
+            picks = picks[: wanted(self._selection(picks))]
+        self.selections.append(self._selection(picks))
         found: list[Terms] = [{} for _ in range(criterion.lists)]
-        for index, identity, recipe in zip(
-            picks.lists, picks.identities, picks.recipes, strict=True
-        ):
+        for index, identity, recipe, _ in picks:
             found[index][identity] = recipe
-        self._screened += self._size
         return found
 
     def best_subsets(self, target: Array | Classes, pool: Terms) -> list[Subset]:
@@ -109,6 +126,10 @@ class Search:
             for finalist in core.finalists(state)
         ]
 
+    def report(self, stage: str) -> None:
+        """Show that a stage is running whose work has not been estimated."""
+        self._context.report(self._work_done / self._work, f"dimension {self.dimension}: {stage}")
+
     def stats(self) -> SearchStats:
         seconds = self._seconds | {"total": self._elapsed()}
         stored = int(self.space.stored)
@@ -117,6 +138,33 @@ class Search:
     def close(self) -> None:
         if self._runner.cluster:
             self._runner.cluster.close()
+
+    def _selection(self, picks: list[_Pick]) -> Selection:
+        return Selection(self.dimension, [p.recipe for p in picks], [p.loss for p in picks])
+
+    def _picks(self, step: Screening) -> list[_Pick]:
+        criterion = step.criterion
+        cost = self._planner.costs.screening(criterion.directions, step.count * criterion.lists)
+        picks = core.Picks(self._run(step, "screening", cost))
+        self._screened += self._size
+        return list(map(_Pick, picks.lists, picks.identities, picks.recipes, picks.losses))
+
+    def _uncorrelated(self, step: Screening, selected: list[Recipe]) -> list[_Pick]:
+        """From the best on, each expression that is unlike all those selected before it."""
+        taken: list[_Pick] = []
+        limit, batch = (
+            self.settings.ranking.max_correlation,
+            min(_APPLICANTS * step.count, MAX_SELECT),
+        )
+        while len(taken) < step.count:
+            apart = as_array([*selected, *(pick.recipe for pick in taken)])
+            known = np.array([*step.excluded, *(pick.identity for pick in taken)], np.int64)
+            picks = self._picks(Screening(step.criterion, batch, known, step.taming, apart, limit))
+            recipes, wanted = as_array(pick.recipe for pick in picks), step.count - len(taken)
+            taken += [picks[k] for k in core.uncorrelated(self.space, recipes, limit, wanted)]
+            if len(picks) < batch:
+                break
+        return taken
 
     def _run(self, step: Step, stage: str, cost: float) -> NDArray[np.int64]:
         label = f"dimension {self.dimension}: {stage}"
@@ -152,6 +200,9 @@ class Objective(Protocol):
     def is_exact(self, subset: Subset) -> bool: ...
 
     def beats_chance(self, subset: Subset, other: Subset) -> bool: ...
+
+    def scores(self, losses: Array) -> dict[str, Array]:
+        """The columns of `screened()` that stand for a screening's losses."""
 
     def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
         """The `models_` table of these subsets."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,21 @@ from .._engine import core
 from ..estimation.base import models_table
 from ..estimation.guard import EXCESSES
 from ..model import Heads, Model
+from ..tables.columns import Array
+from .screened import Selection, correlations
 from .search import Search, Subset, Terms
 from .space import as_array, task_codes
 from .steps import Classes, Correlation, RangeOverlap, Taming
 
 # Looser than a regression's: a row far on its own side of a boundary does no harm.
 TAME = Taming(max_excess=EXCESSES[-1], max_row_share=0.25)
+# Fortran SISSO's correlation for near copies, and how many times larger they may make a subspace.
+_NEAR_COPY, _MOST_GROWTH = 0.99, 3
 
 
 @dataclass(frozen=True)
 class Separator:
-    """A fitted classifier, with the rows that it misclassifies and those in another class's hull.
+    """A fitted classifier, with the rows that it misclassifies and those in an overlap.
 
     `scores` is rows x classes, and -inf for a class that a row's task lacks.
     """
@@ -37,11 +42,14 @@ class Separator:
 
 
 class Separation:
-    def __init__(self, search: Search, margin: float) -> None:
-        self.search, self._margin = search, margin
+    def __init__(
+        self, search: Search, margin: float, convex: NDArray[np.bool_], free_copies: bool
+    ) -> None:
+        self.search, self._free_copies = search, free_copies
         self._labels = search.problem.y.astype(np.int32)
         self._tasks = task_codes(search.problem)
         self._by_overlap = search.settings.search == "classic"
+        self._classes = Classes(self._labels, convex, margin, self._by_overlap)
         self._fits: dict[tuple[int, ...], Separator] = {}
 
     def fit(self, terms: Terms) -> Separator:
@@ -54,12 +62,16 @@ class Separation:
         """The expressions most likely to separate what the `previous` models leave mixed."""
         if self._by_overlap:
             sets = np.unique([self._mixed_labels(subset.terms) for subset in previous], axis=0)
-            return self.search.screen(RangeOverlap(sets, self._margin), count, excluded)[0]
+            criterion = RangeOverlap(self._classes, sets)
+            if not self._free_copies:
+                return self.search.screen(criterion, count, excluded)[0]
+            wanted = partial(self._with_near_copies, count)
+            return self.search.screen(criterion, _MOST_GROWTH * count, excluded, wanted=wanted)[0]
         pulls = np.vstack([self._pulls(subset.terms) for subset in previous])
         return self.search.screen(Correlation(pulls), count, excluded, TAME)[0]
 
     def best_subsets(self, pool: Terms) -> list[Subset]:
-        return self.search.best_subsets(Classes(self._labels, self._margin, self._by_overlap), pool)
+        return self.search.best_subsets(self._classes, pool)
 
     def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
         """What separates the rows that the terms, and the terms less each one, leave mixed."""
@@ -80,12 +92,46 @@ class Separation:
         before, after = (fit.overlap if self._by_overlap else fit.errors for fit in fits)
         return before - after > math.sqrt(before)
 
+    def scores(self, losses: Array) -> dict[str, Array]:
+        if not self._by_overlap:
+            return correlations(losses)
+        shares, sizes = core.overlaps_of(self.search.space, self._classes.separation(), losses)
+        # A loss holds no more digits than these.
+        return {"overlap": np.round(shares * len(self._labels)), "size": sizes.round(4) + 0.0}
+
     def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
         fits = (self.fit(subset.terms) for subset in subsets)
-        return models_table(((f.model, f.errors, f.overlap) for f in fits), ("errors", "overlap"))
+        table = models_table(((f.model, f.errors, f.overlap) for f in fits), ("errors", "overlap"))
+        if self._by_overlap:
+            scores = self.scores(np.array([subset.loss for subset in subsets]))
+            table.insert(4, "size", scores["size"])
+            if len(self.search.problem.classes) > 2:
+                table.insert(4, "pairwise", scores["overlap"].astype(int))
+        return table
+
+    def _with_near_copies(self, count: int, selection: Selection) -> int:
+        """How many of the selection it takes to have `count` that are no near copies."""
+        recipes, overlaps = (
+            as_array(selection.recipes),
+            self.scores(np.array(selection.losses))["overlap"],
+        )
+        distinct: list[int] = []
+        for overlap in np.unique(overlaps):
+            tied, wanted = np.flatnonzero(overlaps == overlap), count - len(distinct)
+            distinct += tied[
+                core.uncorrelated(self.search.space, recipes[tied], _NEAR_COPY, wanted)
+            ].tolist()
+            if len(distinct) == count:
+                return distinct[-1] + 1
+        return len(recipes)
 
     def _mixed_labels(self, terms: Terms) -> NDArray[np.int32]:
-        return np.where(self.fit(terms).mixed, self._labels, -1) if terms else self._labels
+        if not terms or not (mixed := self.fit(terms).mixed).any():
+            return self._labels
+        # A class without a hull leaves none of the others' rows mixed, but must avoid them all.
+        convex = self._classes.convex
+        hosts = convex & np.isin(self._tasks, self._tasks[~convex])
+        return np.where(mixed | hosts, self._labels, -1)
 
     def _pulls(self, terms: Terms) -> NDArray[np.float64]:
         """For each class, how its score should move on each row: the hinge loss's gradient."""
@@ -101,7 +147,7 @@ class Separation:
     def _separator(self, terms: Terms) -> Separator:
         problem, recipes = self.search.problem, terms.values()
         tasks, labels, weights, mixed = core.fit_classes(
-            self.search.space, as_array(recipes), self._labels, self._margin
+            self.search.space, as_array(recipes), self._classes.separation()
         )
         descriptors = [self.search.expression(recipe) for recipe in recipes]
         heads = Heads(

@@ -25,6 +25,10 @@ _AUTO_CLASSIFIED = 1e8
 _AUTO_MOST = 1000
 
 
+class SettingsError(InputError):
+    """It names parameters and quotes nothing of the user's, so a job can put in its own keys."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     dimension: int
@@ -39,6 +43,16 @@ class Settings:
     classify: bool
     ranking: Ranking
     rules: Rules
+    shared_signs: bool = False
+    tuned_operators: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.ranking.max_correlation < 1:
+            self.require_classic("max_correlation")
+
+    def require_classic(self, name: str) -> None:
+        if self.search != "classic":
+            raise SettingsError(f"{name} applies to the classic search only. Ask for that one.")
 
     @property
     def n_select(self) -> tuple[int, ...]:

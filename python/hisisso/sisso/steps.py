@@ -56,11 +56,27 @@ class ErrorDrop:
 
 
 @dataclass(frozen=True, eq=False)
+class Classes:
+    """What is to be separated, and whether hulls judge that, or else the boundary's errors.
+
+    `convex` is false on the rows of a class that has no hull.
+    """
+
+    labels: Codes
+    convex: NDArray[np.bool_]
+    margin: float
+    by_overlap: bool
+
+    def separation(self) -> "core.Separation":
+        return core.Separation(self.labels, self.convex, self.margin, self.by_overlap)
+
+
+@dataclass(frozen=True, eq=False)
 class RangeOverlap:
     """One list, by the least overlap of the classes' ranges on any of the sets of rows."""
 
+    classes: Classes
     label_sets: Codes
-    margin: float
     lists = 1
 
     @property
@@ -68,7 +84,7 @@ class RangeOverlap:
         return len(self.label_sets)
 
     def job(self, space: "core.Space", options: "core.ScreenOptions") -> "core.Job":
-        return core.screen_by_overlap(space, self.label_sets, self.margin, options)
+        return core.screen_by_overlap(space, self.classes.separation(), self.label_sets, options)
 
 
 Criterion = Correlation | ErrorDrop | RangeOverlap
@@ -76,26 +92,23 @@ Criterion = Correlation | ErrorDrop | RangeOverlap
 
 @dataclass(frozen=True, eq=False)
 class Screening:
-    """The `count` best expressions for each of the criterion's lists."""
+    """The `count` best expressions for each of the criterion's lists.
+
+    None correlates by more than `max_correlation` with any of the recipes in `apart_from`.
+    """
 
     criterion: Criterion
     count: int
     excluded: NDArray[np.int64]
     taming: Taming
+    apart_from: Recipes | None = None
+    max_correlation: float = 1.0
 
     def job(self, space: "core.Space", threads: int) -> "core.Job":
-        return self.criterion.job(
-            space, core.ScreenOptions(self.count, self.excluded, *self.taming)
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Classes:
-    """What subsets must separate, and whether hulls rank them, or else the boundary's errors."""
-
-    labels: Codes
-    margin: float
-    by_overlap: bool
+        options = core.ScreenOptions(self.count, self.excluded, *self.taming)
+        if self.apart_from is not None:
+            options.keep_apart(space, self.apart_from, self.max_correlation)
+        return self.criterion.job(space, options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +124,7 @@ class Subsets:
         options, target = core.SubsetOptions(self.dimension, self.keep), self.target
         if not isinstance(target, Classes):
             return core.regression_subsets(space, self.recipes, target, options, threads)
-        return core.separating_subsets(
-            space, self.recipes, target.labels, target.margin, target.by_overlap, options, threads
-        )
+        return core.separating_subsets(space, self.recipes, target.separation(), options, threads)
 
 
 Step = Screening | Subsets

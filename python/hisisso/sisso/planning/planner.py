@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..._engine import core
-from ...errors import InputError
 from ...estimation.problem import Problem
 from ...running.context import Context
 from ...running.progress import duration
-from ..settings import Settings
+from ..settings import Settings, SettingsError
 from ..space import SpaceSpec
 from .costs import Costs, directions_for, slowness
 
@@ -122,7 +121,7 @@ class Planner:
         """The whole space, unless the search must be refused."""
         plan = self.plan(timed=False)
         if plan.refusal:
-            raise InputError(plan.refusal)
+            raise SettingsError(plan.refusal)
         self._context.expect(plan.seconds)
         return self._whole or self.spec.build(self.cache_bytes, self.threads)
 

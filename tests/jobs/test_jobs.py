@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,9 @@ import hisisso as hs
 from hisisso import HisissoWarning, InputError, Unit
 from hisisso.jobs import read_job, run_job
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:The table mixes")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:The table mixes", "ignore:.*its keys are those of"
+)
 
 GENERATED = pd.DataFrame(
     np.random.default_rng(0).uniform(1, 3, (12, 3)).round(3),
@@ -56,8 +59,10 @@ def test_fortran_keys_become_settings(fortran):
     )
     assert found.operators == [["abs_diff", "cauchy"], ["inv"]]
     assert (found.search, found.n_residuals, found.fit_intercept) == ("classic", 1, False)
-    assert found.ranking == hs.Ranking(4, "max_error", "equal", "variance")
-    assert found.rules == hs.Rules(True, True, 1e-3, 1e4, True, positive_roots=True)
+    assert found.ranking == hs.Ranking(4, "max_error", "equal", "variance", "never")
+    assert found.rules == hs.Rules(
+        True, True, 1e-3, 1e4, True, positive_roots=True, constant_operands=True
+    )
     assert found.units == {"a": Unit.parse("u1"), "b": Unit.parse("u1"), "c": Unit()}
 
 
@@ -103,18 +108,114 @@ def test_smaller_counts_run_with_a_warning(fortran):
         ("nsf=4", "asks for 4 feature columns, but .* has 3"),
         ("nsample=N1,N2,...", "unfilled template"),
         ("ntask=2", "each of the 2"),
-        ("method='L1L0'", "method='L1L0' asks for LASSO"),
-        ("ntask=2; nsample=6,6; scmt=.true.", "scmt"),
-        ("ptype=2; nsample=(6,6); isconvex=(1,0)", "isconvex"),
-        ("ops='(+)(sqr)'", r"Did you mean '\(sqrt\)'"),
+        ("npf_must=2", "npf_must=2 asks for"),
+        ("nreaction=3", "nreaction=3 asks for"),
+        ("ffdecorr=.true.; decorr_theta=0.9", "ffdecorr=.true. asks for"),
+        ("fmax_max=1e-4", "fmax_max=1e-4 must be a number, 0.001 or more"),
         ("desc_dim=two", "desc_dim=two"),
         ("desc_dim=3; nf_sis=5,6", "2 sizes"),
-        ("funit=(2:1)", "range"),
+        ("funit=(2)", "range"),
     ],
 )
 def test_fortran_refusals(fortran, lines, message):
     with pytest.raises(InputError, match=message):
         read_job(fortran(lines))
+
+
+@pytest.mark.parametrize(
+    ("lines", "warning", "setting", "value"),
+    [
+        ("method_so='L1L0'", "method_so='L1L0' runs as L0", "search", "classic"),
+        ("ops='()(+)'", r"'\(\)' in ops is no operator", "operators", ["add"]),
+        ("ops='(+)(sqr)'", r"Did you mean '\(sqrt\)'", "operators", ["add"]),
+        ("ops=(/)(+)", "Fortran would stop at the /", "operators", ["div", "add"]),
+        ("ops='(+)','(*)'", "only 1 are used", "operators", [["add"]]),
+        ("desc_dim=3  terms, at most", "followed by 'terms, at most'", "dimension", 3),
+        ("nf_sis=7 # or 9, later", "followed by '# or 9, later'", "n_select", 7),
+        ("desc_dim=11", "desc_dim=11 is lowered to 10, the most that 12 rows", "dimension", 10),
+        ("nmodel=120000", "nmodel=120000 is lowered to 100,000", "dimension", 2),
+        ("funit=(2:1)", "runs backwards", "units", dict.fromkeys("abc", Unit())),
+    ],
+)
+def test_what_fortran_runs_gets_a_warning(fortran, lines, warning, setting, value):
+    with pytest.warns(HisissoWarning, match=warning):
+        assert getattr(read_job(fortran(lines)).estimator, setting) == value
+
+
+@pytest.mark.parametrize(
+    ("lines", "setting", "value"),
+    [
+        ("ops='(+),(-),(*)'", "operators", ["add", "sub", "mul"]),
+        ("ntask=2; nsample=2*6; scmt=T", "shared_signs", True),
+        ("ffdecorr=.true.", "dimension", 1),
+    ],
+)
+def test_fortrans_ways_to_write_a_value(fortran, lines, setting, value):
+    assert getattr(read_job(fortran(lines)).estimator, setting) == value
+
+
+@pytest.mark.parametrize(
+    ("lines", "version", "expected"),
+    [
+        ("opset='(+)'; maxcomplexity=3", "3.0", (1, 1, 1, 1e-8)),
+        ("opset='(+)'; fcomplexity=3", "3.1", (1, 2, 20, 1e-3)),
+        ("ops='(+)'; nmodels=5", "3.2 or 3.3", (1, 2, 20, 1e-3)),
+        ("ops='(+)'; nmodels=5; fstore=1", None, (2, 2, 50000, 1e-3)),
+    ],
+)
+def test_a_file_gets_the_defaults_of_its_version(fortran, lines, version, expected):
+    named = pytest.warns(HisissoWarning, match=f"version {version}, so.*desc_dim=1")
+    with named if version else nullcontext():
+        found = read_job(fortran(lines, base="nsample=12\nnsf=3\n")).estimator
+    assert (found.dimension, found.rung, found.n_select, found.rules.min_magnitude) == expected
+
+
+def test_classes_without_a_hull_are_named_by_task(fortran):
+    lines = "ptype=2; ntask=2; nsample=(3,3),(3,3); isconvex=(1,1),(0,1)"
+    with pytest.warns(HisissoWarning, match="cannot enclose a class"):
+        job = read_job(fortran(lines, GENERATED.drop(columns="E")))
+    assert job.estimator.nonconvex == {1: [], 2: [1]}
+
+
+def test_all_columns_of_a_unit_file_are_used_and_shown(fortran, tmp_path, command):
+    path = fortran()
+    (tmp_path / "feature_units").write_text("1 0 length\n1 -1 speed\n1 0\n")
+    with pytest.warns(HisissoWarning, match="Fortran would read only 1"):
+        assert read_job(path).estimator.units["b"] == Unit.parse("u1/u2")
+    assert "  u1: a, c\n  u1/u2: b\n" in command("run SISSO.in -o out").out
+
+
+def test_a_constant_column_is_an_operand(fortran):
+    table = GENERATED.assign(c=0.4, E=np.exp(-GENERATED["a"] / 0.4))
+    job = read_job(fortran("ops='(/)(exp-)'; fcomplexity=2; desc_dim=1", table))
+    assert str(job.estimator.fit(job.X, job.y).model_.descriptors[0]) == "exp(-a/c)"
+
+
+def test_no_fault_of_predict_dat_stops_the_search(fortran, tmp_path):
+    path = fortran()
+    (tmp_path / "predict.dat").write_text("name E a b c\nnew xxx 1 2 3\n")
+    assert (read_job(path).X_test.shape, read_job(path).y_test) == ((1, 3), None)
+    (tmp_path / "predict.dat").write_text("name E a b c\nnew 0 1 xxx 3\n")
+    with pytest.warns(HisissoWarning, match="predict.dat is not predicted.*column 'b'"):
+        assert read_job(path).X_test is None
+
+
+def test_a_refusal_names_the_files_own_keys(fortran, sissopp, tmp_path):
+    huge = "nsample=12; nsf=3; opset='(+)(*)(/)'; rung=3; subs_sis=900000; desc_dim=4"
+    job = read_job(fortran(huge, base=""))
+    assert "Lower subs_sis or desc_dim" in job.plan().refusal
+    with pytest.raises(InputError, match=r"SISSO\.in: .*Lower subs_sis or desc_dim"):
+        run_job(job, tmp_path)
+    job = read_job(sissopp(max_feat_cross_correlation=0.9))
+    job.estimator.set_params(search="refined")
+    with pytest.raises(InputError, match="max_feat_cross_correlation applies to the classic"):
+        run_job(job, tmp_path)
+
+
+def test_parametric_operators_are_tuned(sissopp, tmp_path):
+    table = GENERATED.assign(E=5 * np.exp(-0.7 * GENERATED["b"]))
+    run_job(read_job(sissopp(table, opset=["mult"], param_opset=["exp"])), tmp_path)
+    assert hs.load(tmp_path / "model.json").formula == "5*exp(-0.7*b)"
 
 
 def test_a_bad_cell_is_named(fortran):
@@ -139,15 +240,16 @@ def test_sissopp_keys_become_settings(sissopp):
     found = job.estimator
     assert (found.operators, found.fit_intercept, found.link) == (["mul", "sixth"], False, "log")
     assert (found.task, found.n_residuals, found.ranking.n_models) == ("task", 3, 3)
-    assert found.rules == hs.Rules(False, False, 1e-50, 1e50, False, 4, convert_units=False)
+    assert found.rules == hs.Rules(
+        False, False, 1e-50, 1e50, False, 4, convert_units=False, ban_self_products=True
+    )
     assert (list(job.y_test.index), len(job.X)) == (["s0", "s5"], 10)
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"param_opset": ["exp"]}, "param_opset.*does not offer"),
-        ({"max_feat_cross_correlation": 0.9}, "max_feat_cross_correlation"),
+        ({"param_opset": ["exp"], "calc_type": "classification"}, "param_opset.*does not offer"),
         ({"loss_type": "silhouette"}, "loss_type"),
         ({"leave_out_inds": [12]}, "count from 0"),
         ({"property_key": "e"}, "Did you mean 'E'"),
@@ -182,12 +284,16 @@ def test_results_hold_the_planted_law_and_are_not_replaced_unasked(fortran, tmp_
     assert hs.load(out / "model.json").dimension == 2
 
 
-def test_several_tasks_are_each_predicted(fortran, tmp_path):
+def test_several_tasks_are_each_predicted(fortran, tmp_path, command):
     table = GENERATED.assign(E=GENERATED["E"] * np.repeat([1, -2], 6))
     GENERATED.iloc[:2].to_csv(tmp_path / "predict.dat", sep=" ")
     run_job(read_job(fortran("ntask=2; nsample=6,6", table)), tmp_path)
     predicted = hs.read_table(tmp_path / "dim2_test.csv")["predicted E"]
     np.testing.assert_allclose(predicted, np.outer([1, -2], GENERATED["E"][:2]).ravel())
+    assert command("predict model.json predict.dat -o again.csv").code == 0
+    again = pd.read_csv(tmp_path / "again.csv")
+    np.testing.assert_allclose(again["predicted E"], predicted)
+    assert again["task"].tolist() == [1, 1, 2, 2]
 
 
 def test_an_input_is_never_replaced(sissopp, tmp_path):
@@ -203,9 +309,8 @@ def test_the_steel_job_has_the_wrong_count(data_dir):
     assert read_job(path, {"nsample": 437}).X.shape == (437, 21)
 
 
-def test_the_alloy_job_runs_and_names_its_extra_keys(data_dir, tmp_path):
-    with pytest.warns(HisissoWarning, match="decorr_theta, decorr_delta, decorr_alpha"):
-        job = read_job(data_dir / "jobs/alloy_yield/SISSO.in")
+def test_the_alloy_job_runs_with_its_decorrelation_turned_off(data_dir, tmp_path):
+    job = read_job(data_dir / "jobs/alloy_yield/SISSO.in")
     assert run_job(job, tmp_path)["dimension"].tolist() == [1, 2, 3]
 
 

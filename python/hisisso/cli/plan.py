@@ -62,7 +62,7 @@ def plan(
         _refuse_table_options(columns, replace(search, search=None, n_jobs=None), file)
         kind = search.search or SearchKind.classic
         job = open_job(source, overrides, kind, search.n_jobs, limits)
-        planned = job.estimator.plan(job.X, job.y)
+        planned = job.plan()
     elif overrides:
         raise InputError("--set applies to a job's settings file, and not to a table.")
     elif not columns.target:

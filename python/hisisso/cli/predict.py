@@ -48,7 +48,13 @@ def predict(
     predictor = load(model_file)
     model = model_of(predictor)
     samples = candidate_table(predictor, file.open(table, [*predictor.columns, *model.targets]))
+    task = model.heads and model.heads.task
+    if every_task := bool(task and task not in samples):
+        terminal.show(f"With no column {task!r}, each row is predicted for each task.", aside=True)
+        samples = _for_each_task(model, samples)
     result = forecast(predictor, samples, "predicted ", coverage)
+    if every_task:
+        result[task] = samples.cells(str(task))
     if not result["undefined"].any():
         del result["undefined"]
     if output:
@@ -61,6 +67,18 @@ def predict(
     for name, (_, values) in zip(model.targets, result.items(), strict=False):
         if name in samples:
             terminal.show(_error_of(model, samples, name, values), aside=not output)
+
+
+def _for_each_task(model: "Model", table: "Columns") -> "Columns":
+    """The rows, once for each task. Known values belong to none, and are left out."""
+    import pandas as pd
+
+    from ..tables import Columns
+
+    assert model.heads
+    rows = table.frame.drop(columns=[table.header(name) for name in model.targets if name in table])
+    name = str(model.heads.task)
+    return Columns(pd.concat([rows.assign(**{name: task}) for task in model.heads.by_task()]))
 
 
 def _doubts(result: "pd.DataFrame", model: "Model") -> Iterator[str]:

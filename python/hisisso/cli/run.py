@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..errors import InputError, abridged
 from . import terminal
 from .options import Jobs, Overrides, SearchKind, assignments
 from .resources import ResourceOptions, apply_resources
@@ -61,15 +61,36 @@ def open_job(
     job.estimator.set_params(search=str(search), n_jobs=n_jobs, verbose=True)
     apply_resources(job.estimator, resources)
     features = job.X.shape[1] - (job.estimator.task is not None)
-    terminal.show(f"{job.y.name}: {len(job.X):,} rows, {features:,} features, {search} search\n")
+    terminal.show(f"{job.y.name}: {len(job.X):,} rows, {features:,} features, {search} search")
+    terminal.show(f"{_units_as_read(job)}\n")
     return job
+
+
+def _units_as_read(job: "ImportedJob") -> str:
+    """One line for each unit, with its features."""
+    from ..tables import Columns
+
+    table, stated = Columns(job.X), job.estimator.units
+    groups: dict[str, list[str]] = {}
+    for header in job.estimator.features:
+        place = table.position(header)
+        unit = table.unit_texts[place] if stated == "headers" else stated[header]
+        groups.setdefault("no unit" if str(unit or 1) == "1" else str(unit), []).append(
+            table.names[place]
+        )
+    return "\n".join(f"  {unit}: {abridged(names)}" for unit, names in groups.items())
 
 
 def _report(job: "ImportedJob", ending: str) -> None:
     from .summary import show_errors, show_result
 
-    show_result(job.estimator, saved=bool(ending))
+    estimator = job.estimator
+    if estimator.task and "rmse" in estimator.models_:
+        weighed = "task" if estimator.ranking.task_weighting == "equal" else "row"
+        terminal.show(f"The rmse that ranks the models, in which every {weighed} counts the same:")
+    show_result(estimator, saved=bool(ending))
+    pooled = ", over the rows of all tasks," * bool(estimator.task)
     for title, X, y in (("Training error", job.X, job.y), ("Test error", job.X_test, job.y_test)):
         if y is not None:
-            show_errors(title, job.estimator.model_, X, y)
+            show_errors(title + pooled, estimator.model_, X, y)
     terminal.show(ending)

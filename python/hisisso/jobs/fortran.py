@@ -6,41 +6,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .. import sisso
-from ..errors import InputError
-from ..tables.text import read_lines
-from .fortran_data import PLACEHOLDER, read_data, read_units
+from .._engine import core
+from ..errors import suggest
+from ..sisso.options import MAX_MODELS
+from ..sisso.regressor import most_terms
+from ..sisso.settings import MAX_SELECT
+from .fortran_data import BRACKET, PLACEHOLDER, Data, items_of, read_data, read_units
+from .fortran_settings import read_settings
 from .job import ImportedJob
-from .keywords import MAX_SETTINGS_BYTES, Keywords
+from .keywords import Keywords
 
-_OLDER_KEYS = {
-    "nprop": "ntask",
-    "opset": "ops",
-    "maxcomplexity": "fcomplexity",
-    "dimclass": "funit",
-    "maxfval_lb": "fmax_min",
-    "maxfval_ub": "fmax_max",
-    "subs_sis": "nf_sis",
-    "method": "method_so",
-    "nmodels": "nmodel",
-    "nm_output": "nmodel",
-    "width": "bwidth",
-}
-_LASSO_KEYS = (
-    "max_iter",
-    "tole",
-    "nlambda",
-    "dens",
-    "minrmse",
-    "warm_start",
-    "elastic",
-    "weighted",
-)
-KEYS = {
-    *_OLDER_KEYS.values(),
-    *("ptype", "nsample", "task_weighting", "scmt", "desc_dim", "restart", "fstore", "nsf"),
-    *("rung", "fit_intercept", "metric", "isconvex", "nl1l0", "L1L0_size4L0"),
-    *(f"{prefix}{key}" for prefix in ("L1para.", "L1_") for key in _LASSO_KEYS),
-}
 OPERATORS = {
     "(+)": "add",
     "(-)": "sub",
@@ -68,62 +43,94 @@ _METRICS: dict[str, Literal["rmse", "max_error"]] = {
     "LS_RMSE": "rmse",
     "LS_MaxAE": "max_error",
 }
+_NOT_OFFERED = {
+    "npf_must": "descriptors whose names hold the letters A, B and so on",
+    "nvf": "vector features",
+    "nreaction": "fitting reaction energies",
+}
 
 
 def read_fortran_job(path: Path, overrides: Mapping[str, object]) -> ImportedJob:
     """Read SISSO.in, with the train.dat, predict.dat and feature_units beside it."""
-    settings = _read_settings(path, overrides)
-    settings.warn_of_unknown(KEYS)
-    classify = settings.choice("ptype", _CLASSIFIES, "1")
+    settings = read_settings(path, overrides)
+    classify = settings.choice("ptype", _CLASSIFIES)
     _check_offered(settings, classify)
-    parameters = _search_parameters(settings, classify)
     data = read_data(settings, classify)
     units, unit_files = read_units(settings, data.features)
     kind = sisso.SISSOClassifier if classify else sisso.SISSORegressor
-    estimator = kind(**parameters, features=data.features, units=units, task=data.task)
-    return ImportedJob(estimator, *data.train, *data.test, inputs=(path, *data.files, *unit_files))
+    own = (_classifier_parameters if classify else _regressor_parameters)(settings, data)
+    shared = _search_parameters(settings, own["dimension"], classify)
+    estimator = kind(**own, **shared, features=data.features, units=units, task=data.task)
+    inputs = (path, *data.files, *unit_files)
+    return ImportedJob(
+        estimator, *data.train, *data.test, inputs, _own_keys(settings), fortran=True
+    )
 
 
-def _read_settings(path: Path, overrides: Mapping[str, object]) -> Keywords:
-    lines = (line.partition("!")[0] for line in read_lines(path, limit=MAX_SETTINGS_BYTES))
-    pairs = [line.split("=", 1) for line in lines if "=" in line]
-    if not pairs:
-        raise InputError(f"{path} has no line of the form key=value, so it is no SISSO.in.")
-    pairs += [[key, str(value)] for key, value in overrides.items()]
-    values, spellings = {}, {}
-    for written, value in pairs:
-        key = _OLDER_KEYS.get(written.strip(), written.strip())
-        values[key], spellings[key] = value.strip().rstrip(",;"), written.strip()
-    return Keywords(path, values, spellings)
+def _own_keys(settings: Keywords) -> dict[str, str]:
+    depth = "rung or " * _has_rung(settings) + settings.name("fcomplexity")
+    return {
+        "rung or max_complexity": depth,
+        "n_select": settings.name("nf_sis"),
+        "dimension": "desc_dim",
+        "nonconvex": "isconvex",
+        "max_correlation": "decorr_theta",
+    }
 
 
 def _check_offered(settings: Keywords, classify: bool) -> None:
     for key in ("nsample", "isconvex") if classify else ("nsample",):
         if PLACEHOLDER.search(settings.text(key, "")):
             raise settings.error(key, "is an unfilled template. Put in your own numbers.")
+    for key, what in _NOT_OFFERED.items():
+        if settings.whole(key, 0, minimum=0):
+            raise settings.unsupported(key, what, "Set it to 0.")
     if settings.choice("method_so", {"L0": False, "L1L0": True}, "L0"):
-        raise settings.unsupported(
-            "method_so", "LASSO screening", "Use 'L0', the exhaustive search."
+        settings.warn(
+            f"{settings.quoted('method_so')} runs as L0: the whole subspace is searched, and not "
+            "only the part that LASSO would pick."
         )
-    if classify and "0" in re.findall(r"\d+", settings.text("isconvex", "")):
-        raise settings.unsupported("isconvex", "a class without a hull", "Set each entry to 1.")
-    if not classify and settings.flag("scmt", False) and settings.whole("ntask", 1) > 1:
-        raise settings.unsupported("scmt", "signs shared by the tasks", "Set it to .false.")
     if settings.flag("restart", False):
         settings.warn("restart is ignored, and the search starts from the beginning.")
 
 
-def _search_parameters(settings: Keywords, classify: bool) -> dict[str, Any]:
-    dimension = settings.whole("desc_dim", 2)
+def _regressor_parameters(settings: Keywords, data: Data) -> dict[str, Any]:
+    intercept = settings.flag("fit_intercept", True)
+    rows = [sum(task) for task in data.counts]
+    if (allowed := most_terms(rows, intercept)) < 1:
+        raise settings.error("nsample", "has too few rows to fit even one term.")
+    why = f"the most that {min(rows)} rows allow" if allowed < core.MAX_DIMENSION else "the limit"
+    return {
+        "dimension": settings.at_most("desc_dim", min(allowed, core.MAX_DIMENSION), why),
+        "fit_intercept": intercept,
+        "shared_signs": settings.flag("scmt", False),
+    }
+
+
+def _classifier_parameters(settings: Keywords, data: Data) -> dict[str, Any]:
+    nonconvex = {}
+    for task, (text, sizes) in enumerate(
+        zip(BRACKET.findall(settings.text("isconvex", "")), data.counts, strict=False), 1
+    ):
+        flags = [settings.to_whole("isconvex", item, minimum=0) for item in items_of(text)]
+        nonconvex[task] = [label for label, flag in enumerate(flags[: len(sizes)], 1) if not flag]
+    if hull_less := any(nonconvex.values()):
+        settings.warn(
+            f"{settings.quoted('isconvex')} guides the search, but predictions come from linear "
+            "boundaries, which cannot enclose a class."
+        )
+    return {
+        "dimension": settings.at_most("desc_dim", core.MAX_DIMENSION),
+        "margin": settings.real("bwidth"),
+        "free_copies": True,
+        "nonconvex": (nonconvex if data.task else nonconvex[1]) if hull_less else None,
+    }
+
+
+def _search_parameters(settings: Keywords, dimension: int, classify: bool) -> dict[str, Any]:
     rung, max_complexity = _depth(settings)
     operators = _operators(settings, rung)
-    own = (
-        {"margin": settings.real("bwidth", 0.001)}
-        if classify
-        else {"fit_intercept": settings.flag("fit_intercept", True)}
-    )
-    return own | {
-        "dimension": dimension,
+    return {
         "rung": rung if operators else 0,
         "max_complexity": max_complexity,
         "operators": operators or None,
@@ -135,55 +142,95 @@ def _search_parameters(settings: Keywords, classify: bool) -> dict[str, Any]:
             functions_take_units=True,
             ban_nesting=True,
             positive_roots=True,
-            min_magnitude=settings.real("fmax_min", 1e-3),
-            max_magnitude=settings.real("fmax_max", 1e5),
+            constant_operands=True,
+            min_magnitude=settings.real("fmax_min"),
+            max_magnitude=settings.real("fmax_max", minimum=settings.real("fmax_min")),
             build_on_out_of_bounds=True,
         ),
     }
 
 
 def _ranking(settings: Keywords, classify: bool) -> sisso.Ranking:
-    count = settings.whole("nmodel", 100)
-    if classify:
-        return sisso.Ranking(count)
-    weighting = settings.choice("task_weighting", _WEIGHTINGS, "1")
-    return sisso.Ranking(count, settings.choice("metric", _METRICS, "RMSE"), weighting)
+    count = max(settings.at_most("nmodel", MAX_MODELS, minimum=0), 1)
+    return sisso.Ranking(
+        n_models=count,
+        metric="rmse" if classify else settings.choice("metric", _METRICS, "RMSE"),
+        task_weighting="rows" if classify else settings.choice("task_weighting", _WEIGHTINGS),
+        stop="never",
+        max_correlation=_max_correlation(settings),
+    )
+
+
+def _max_correlation(settings: Keywords) -> float:
+    """Versions 3.1 to 3.3 compare features whose scores, which are at most 1, lie within delta."""
+    limit = min(settings.real("decorr_theta", 1), 1)
+    if limit < 1 and not settings.flag("ffdecorr", False):
+        settings.warn("decorr_theta is ignored, as Fortran does without ffdecorr=.true.")
+        return 1
+    if limit < 1 and settings.real("decorr_delta", 0) < 1:
+        what = "a cap on correlations within a window of scores"
+        raise settings.unsupported("ffdecorr", what, "Set decorr_delta=1 to cap them all.")
+    return limit
+
+
+def _has_rung(settings: Keywords) -> bool:
+    """Whether the depth has a key of its own, as up to version 3.0."""
+    is_newer = "fcomplexity" in settings and settings.name("fcomplexity") == "fcomplexity"
+    return not is_newer and ("rung" in settings or "rung" in settings.defaults)
 
 
 def _depth(settings: Keywords) -> tuple[int, int | None]:
     """The rung, and the cap on operators if it is below what that rung allows anyway."""
-    if "rung" in settings and settings.spellings.get("fcomplexity") != "fcomplexity":
+    cap = settings.whole("fcomplexity", minimum=0)
+    if _has_rung(settings):
         rung = settings.whole("rung", minimum=0)
-        cap = settings.whole("fcomplexity", minimum=0) if "fcomplexity" in settings else None
+        if "fcomplexity" not in settings and "rung" not in settings.defaults:
+            return rung, None
     else:
-        cap = settings.whole("fcomplexity", 3, minimum=0)
         rung = cap.bit_length()
         if "rung" in settings:
             settings.warn(f"rung is ignored, as Fortran does beside fcomplexity; it is {rung}.")
-    return rung, cap if cap is not None and (cap + 1).bit_length() <= rung else None
+    return rung, cap if (cap + 1).bit_length() <= rung else None
 
 
 def _operators(settings: Keywords, rung: int) -> list[str] | list[list[str]]:
     """One set of operators, or one for each rung."""
-    sets = [
-        settings.operators("ops", re.findall(r"\([^()]*\)|[^\s()'\"]+", part), OPERATORS)
-        for part in settings.text("ops", "").split(",")
-    ]
+    text = str(settings.get("ops"))
+    quoted = [single or double for single, double in re.findall(r"'([^']*)'|\"([^\"]*)\"", text)]
+    if not quoted and "(/)" in text and "ops" in settings:
+        settings.warn(f"{settings.name('ops')} has no quotes, so Fortran would stop at the /.")
+    sets = [_operator_set(settings, part) for part in quoted or text.split(",")]
     if len(sets) == 1:
         if rung and not sets[0]:
-            settings.warn("ops names no operator, so only the features themselves are searched.")
+            settings.warn(f"{settings.name('ops')} names no operator, so none is applied.")
         return sets[0]
     if len(sets) < rung:
         raise settings.error(
             "ops", f"has {len(sets)} sets of operators, but there are {rung} rungs."
         )
+    if len(sets) > rung:
+        settings.warn(f"{settings.quoted('ops')} has a set for each rung, so only {rung} are used.")
     return sets[:rung]
 
 
+def _operator_set(settings: Keywords, text: str) -> list[str]:
+    words = list(dict.fromkeys(re.findall(r"\([^()]*\)|[^\s()'\",]+", text)))
+    for word in (word for word in words if word not in OPERATORS):
+        hint = suggest(word, OPERATORS) if word.strip("() ") else ""
+        settings.warn(f"{word!r} in {settings.name('ops')} is no operator, and is ignored.{hint}")
+    return [OPERATORS[word] for word in words if word in OPERATORS]
+
+
 def _subspace_sizes(settings: Keywords, dimension: int) -> int | list[int]:
-    sizes = [
-        settings.to_whole("nf_sis", size) for size in settings.text("nf_sis", "50000").split(",")
-    ]
-    if 1 < len(sizes) < dimension:
-        raise settings.error("nf_sis", f"has {len(sizes)} sizes, but desc_dim is {dimension}.")
-    return sizes[0] if len(sizes) == 1 else sizes[:dimension]
+    text = settings.text("nf_sis")
+    items = items_of(text) or [""]
+    wanted = dimension if "," in text else 1
+    if len(items) < wanted:
+        raise settings.error("nf_sis", f"has {len(items)} sizes, but desc_dim is {dimension}.")
+    if len(items) > wanted:
+        settings.warn(f"{settings.quoted('nf_sis')} is read as {','.join(items[:wanted])}.")
+    sizes = [settings.to_whole("nf_sis", item) for item in items[:wanted]]
+    if max(sizes) > MAX_SELECT:
+        settings.warn(f"{settings.quoted('nf_sis')} is lowered to {MAX_SELECT:,}, the limit.")
+    sizes = [min(size, MAX_SELECT) for size in sizes]
+    return sizes if wanted > 1 else sizes[0]

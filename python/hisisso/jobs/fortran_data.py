@@ -4,12 +4,13 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, notify
 from ..tables import Columns
 from ..tables.cells import to_number
 from ..tables.columns import free_name
@@ -21,20 +22,21 @@ from ..units import Unit
 from .keywords import Keywords
 
 PLACEHOLDER = re.compile(r"xxx|\.\.\.|\b[nm]\d\b", re.IGNORECASE)
-_BRACKET = re.compile(r"\(([^()]*)\)")
+BRACKET = re.compile(r"\(([^()]*)\)")
 
 NumberedRows = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """The (X, y) pairs of train.dat and predict.dat."""
+    """The (X, y) pairs of train.dat and predict.dat, and each task's rows, class by class."""
 
     train: tuple[pd.DataFrame, pd.Series]
     test: tuple[pd.DataFrame | None, pd.Series | None]
     features: list[str]
     task: str | None
     files: tuple[Path, ...]
+    counts: list[list[int]]
 
 
 def read_data(settings: Keywords, classify: bool) -> Data:
@@ -51,21 +53,31 @@ def read_data(settings: Keywords, classify: bool) -> Data:
     task = free_name("task", [*features, y.name]) if len(counts) > 1 else None
     if task:
         X[task] = _numbered([sum(sizes) for sizes in counts])
-    if not test.exists():
-        return Data((X, y), (None, None), features, task, (train,))
-    rows = _split_lines(test)
-    table = _table(test, rows, len(rows[0][1]))
-    table.numbers(features)
-    return Data((X, y), _test_rows(table, y.name, task, len(counts)), features, task, (train, test))
+    table = _test_table(test, features)
+    further = (None, None) if table is None else _test_rows(table, y.name, task, len(counts))
+    return Data(
+        (X, y), further, features, task, (train, test) if test.exists() else (train,), counts
+    )
+
+
+def items_of(text: str) -> list[str]:
+    """The items of a list, in which 3*20 stands for 20,20,20."""
+    repeats = (re.fullmatch(r"(?:(\d{1,4})\*)?(.*)", item) for item in _fields(text))
+    return [found[2] for found in repeats if found for _ in range(int(found[1] or 1))]
 
 
 def read_units(settings: Keywords, features: list[str]) -> tuple[dict[str, Unit], list[Path]]:
     """Each feature's unit, and the file of exponents that was read for them, if any."""
-    brackets = _BRACKET.findall(settings.text("funit", ""))
+    brackets = BRACKET.findall(settings.text("funit", ""))
     files = [settings.path.with_name(name) for name in ("feature_units", "pfdimension")]
     files = [file for file in files if file.exists()][:1]
     if files:
-        exponents = _exponents_from_file(files[0], len(features), max(1, len(brackets)))
+        exponents = _exponents_from_file(files[0], len(features))
+        if len(exponents[0]) > (read := max(1, len(brackets))):
+            settings.warn(
+                f"all {len(exponents[0])} columns of {files[0].name} are used. Fortran would read "
+                f"only {read}, since it counts the brackets of {settings.name('funit')}."
+            )
     else:
         ranges = [_column_range(settings, text, len(features)) for text in brackets]
         exponents = [[Fraction(i in group) for group in ranges] for i in range(len(features))]
@@ -74,8 +86,8 @@ def read_units(settings: Keywords, features: list[str]) -> tuple[dict[str, Unit]
 
 def _sample_counts(settings: Keywords, classify: bool) -> list[list[int]]:
     """The number of rows of each task, class by class."""
-    text, tasks = settings.text("nsample"), settings.whole("ntask", 1)
-    groups = _BRACKET.findall(text) if classify else _fields(text)
+    text, tasks = settings.text("nsample"), settings.whole("ntask")
+    groups = BRACKET.findall(text) if classify else items_of(text)
     if len(groups) < tasks:
         form = "a bracket of class sizes, such as (40,42)," if classify else "a number"
         raise settings.error("nsample", f"needs {form} for each of the {tasks} task(s).")
@@ -83,7 +95,7 @@ def _sample_counts(settings: Keywords, classify: bool) -> list[list[int]]:
         settings.warn(
             f"nsample has {len(groups)} entries, but ntask is {tasks}; the rest are unused."
         )
-    return [[settings.to_whole("nsample", n) for n in _fields(g) or [""]] for g in groups[:tasks]]
+    return [[settings.to_whole("nsample", n) for n in items_of(g) or [""]] for g in groups[:tasks]]
 
 
 def _training_table(settings: Keywords, path: Path, samples: int, classify: bool) -> Columns:
@@ -94,7 +106,9 @@ def _training_table(settings: Keywords, path: Path, samples: int, classify: bool
         )
         raise InputError(f"{settings.path} has no train.dat beside it.{hint * bool(templates)}")
     rows = _split_lines(path)
-    leading, features = (1 if classify else 2), settings.whole("nsf", 5)
+    if any("xxx" in row[1:] for _, row in rows[1 : samples + 1]):
+        raise InputError(f"{path} is an unfilled template. Replace each xxx by a number.")
+    leading, features = (1 if classify else 2), settings.whole("nsf")
     for key, wanted, present, what in (
         ("nsample", samples, len(rows) - 1, "rows of data"),
         ("nsf", features, len(rows[0][1]) - leading, "feature columns"),
@@ -109,6 +123,20 @@ def _training_table(settings: Keywords, path: Path, samples: int, classify: bool
             settings.warn(f"{key} takes the first {wanted} of the {present} {what} in {path.name}.")
     table = _table(path, rows[: samples + 1], leading + features)
     table.numbers(table.headers)
+    return table
+
+
+def _test_table(path: Path, features: list[str]) -> Columns | None:
+    """Fortran's search never opens predict.dat, so no fault in it may stop ours."""
+    if not path.exists():
+        return None
+    try:
+        rows = _split_lines(path)
+        table = _table(path, rows, len(rows[0][1]))
+        table.numbers(features)
+    except (InputError, OSError) as error:
+        notify(f"{path} is not predicted: {error}")
+        return None
     return table
 
 
@@ -135,19 +163,22 @@ def _split_lines(path: Path) -> NumberedRows:
     rows = [(number, row) for number, row in enumerate(map(_fields, read_lines(path)), 1) if row]
     if not rows:
         raise InputError(f"{path} is empty.")
-    if any("xxx" in row[1:] for _, row in rows[1:]):
-        raise InputError(f"{path} is an unfilled template. Replace each xxx by a number.")
     return rows
 
 
 def _table(path: Path, rows: NumberedRows, width: int) -> Columns:
     (header_row, header), *data = rows
-    for number, row in data:
-        if not width <= len(row) <= len(header):
-            raise InputError(
-                f"{path}, row {number} has {len(row)} cells, but the header has {len(header)}. "
-                "Blanks, tabs and commas all separate cells."
-            )
+
+    def mismatch(number: int, row: list[str]) -> str:
+        return (
+            f"{path}, row {number} has {len(row)} cells, but the header has {len(header)}. "
+            "Blanks, tabs and commas all separate cells."
+        )
+
+    if short := [line for line in data if len(line[1]) < width]:
+        raise InputError(mismatch(*short[0]))
+    if long := [line for line in data if len(line[1]) > len(header)]:
+        notify(f"{mismatch(*long[0])} The surplus of {len(long):,} row(s) is ignored.")
     cells = pd.DataFrame([row[:width] for _, row in data], [n for n, _ in data], dtype=object)
     grid = Grid(tidy_headers(header[:width]), header_row, cells)
     return to_table(str(path), grid, label=True, keep_rows=True)
@@ -155,25 +186,26 @@ def _table(path: Path, rows: NumberedRows, width: int) -> Columns:
 
 def _column_range(settings: Keywords, text: str, features: int) -> range:
     ends = [settings.to_whole("funit", end) for end in text.split(":")]
-    if len(ends) != 2 or ends[0] > ends[1]:
+    if len(ends) != 2:
         raise settings.error("funit", f"has ({text}) where a range such as (1:3) belongs.")
+    if ends[0] > ends[1]:
+        settings.warn(f"the unit group ({text}) runs backwards, so it holds no feature.")
     if ends[1] > features:
         settings.warn(f"the unit group ({text}) reaches past the {features} features.")
     return range(ends[0] - 1, ends[1])
 
 
-def _exponents_from_file(path: Path, features: int, bases: int) -> list[list[Fraction]]:
+def _exponents_from_file(path: Path, features: int) -> list[list[Fraction]]:
+    """The numbers that each row starts with."""
     rows = _split_lines(path)
     if len(rows) < features:
         raise InputError(f"{path} has {len(rows)} rows, but there are {features} features.")
-    exponents = []
+    exponents: list[list[Fraction]] = []
     for number, row in rows[:features]:
-        values = [v for v in map(to_number, row[:bases]) if v is not None and math.isfinite(v)]
-        if len(values) < bases:
-            raise InputError(
-                f"{path}, row {number} needs {bases} exponents: one per funit bracket."
-            )
-        exponents.append([Fraction(value).limit_denominator(100) for value in values])
+        values = takewhile(lambda v: v is not None and math.isfinite(v), map(to_number, row))
+        exponents.append([Fraction(value or 0).limit_denominator(100) for value in values])
+        if len(exponents[-1]) != (bases := max(len(exponents[0]), 1)):
+            raise InputError(f"{path}, row {number} must start with {bases} exponent(s).")
     return exponents
 
 

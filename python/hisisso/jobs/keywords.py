@@ -22,14 +22,22 @@ class Keywords:
     path: Path
     values: Mapping[str, Any]
     spellings: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def __contains__(self, key: str) -> bool:
         return key in self.values
 
+    def name(self, key: str) -> str:
+        """A key as the file spells it."""
+        return self.spellings.get(key, key)
+
+    def quoted(self, key: str) -> str:
+        """A setting as the file has it."""
+        return self.name(key) + (f"={str(self.values[key])[:80]}" if key in self else "")
+
     def error(self, key: str, complaint: str) -> InputError:
-        """An error that quotes a setting as the file has it."""
-        value = f"={str(self.values[key])[:80]}" if key in self else ""
-        return InputError(f"{self.path}: {self.spellings.get(key, key)}{value} {complaint}")
+        """An error that quotes a setting."""
+        return InputError(f"{self.path}: {self.quoted(key)} {complaint}")
 
     def unsupported(self, key: str, what: str, remedy: str) -> InputError:
         """The error for a setting that would change the answer."""
@@ -48,6 +56,7 @@ class Keywords:
 
     def get(self, key: str, default: Any = None) -> Any:
         """A value as it stands. Without a default, the key is required."""
+        default = self.defaults.get(key, default)
         if key not in self and default is None:
             raise self.error(key, "is required, but is not set.")
         return self.values.get(key, default)
@@ -56,16 +65,22 @@ class Keywords:
         """A value without its quotes."""
         return str(self.get(key, default)).strip().strip("'\"").strip()
 
-    def real(self, key: str, default: float | None = None) -> float:
-        """A number that is not negative."""
+    def real(self, key: str, default: float | None = None, minimum: float = 0) -> float:
+        """A number."""
         number = to_number(str(self.get(key, default)))
-        if number is None or not number >= 0:
-            raise self.error(key, "must be a number, 0 or more.")
+        if number is None or not number >= minimum:
+            raise self.error(key, f"must be a number, {minimum:g} or more.")
         return number
 
     def whole(self, key: str, default: int | None = None, minimum: int = 1) -> int:
         """A whole number."""
         return self.to_whole(key, self.get(key, default), minimum)
+
+    def at_most(self, key: str, most: int, why: str = "the limit", minimum: int = 1) -> int:
+        """A whole number, lowered with a warning if need be."""
+        if (number := self.whole(key, minimum=minimum)) > most:
+            self.warn(f"{self.quoted(key)} is lowered to {most:,}, {why}.")
+        return min(number, most)
 
     def to_whole(self, key: str, item: Any, minimum: int = 1) -> int:
         """One item of a value as a whole number."""
@@ -81,7 +96,7 @@ class Keywords:
             raise self.error(key, "must be true or false.")
         return _TRUTHS[word]
 
-    def choice(self, key: str, options: Mapping[str, T], default: str) -> T:
+    def choice(self, key: str, options: Mapping[str, T], default: str | None = None) -> T:
         """The meaning of one of a few words, in any letter case."""
         meanings = {word.lower(): meaning for word, meaning in options.items()}
         word = self.text(key, default).lower()

@@ -11,6 +11,7 @@ from ..model import Model
 from ..tables import write_table
 from ..tables.columns import Columns
 from ..units import header_of
+from .fortran_files import PATTERNS, write_fortran_files
 from .job import ImportedJob
 
 _FILES = ("model.json", "ranking.csv", "train.csv", "test.csv")
@@ -24,6 +25,7 @@ def run_job(
     For each dimension D the folder gets ``dimD_ranking.csv`` with the ranked formulas,
     ``dimD_model.json`` with the best of them, and ``dimD_train.csv`` (and ``dimD_test.csv``) with
     its predictions and descriptor values. ``model.json`` is the best of the highest dimension.
+    A Fortran job also gets ``SISSO.out``, ``Models`` and ``SIS_subspaces`` in the layout of 3.5.
     After Ctrl-C the finished dimensions go to a new subfolder, ``interrupted``.
 
     Parameters
@@ -43,7 +45,8 @@ def run_job(
     out = Path(folder)
     _prepare(job, out, overwrite)
     try:
-        job.estimator.fit(job.X, job.y)
+        with job.own_words():
+            job.estimator.fit(job.X, job.y)
     except KeyboardInterrupt as interruption:
         if hasattr(job.estimator, "model_"):
             apart = unused_path(out / "interrupted")
@@ -66,6 +69,8 @@ def _write(job: ImportedJob, out: Path) -> pd.DataFrame:
             write_table(_samples(model, job.X_test, job.y_test), test)
     best = models[models["rank"] == 1].sort_values("dimension")
     best["model"].iloc[-1].save(out / "model.json")
+    if job.fortran:
+        write_fortran_files(job, out)
     return best
 
 
@@ -75,10 +80,13 @@ def _paths(folder: Path, dimension: int) -> list[Path]:
 
 def _prepare(job: ImportedJob, folder: Path, overwrite: bool) -> None:
     """Find out before the search, which may be long, whether its results can be written."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, but the results need a folder.")
+    for path in (folder, *((folder / pattern).parent for pattern in PATTERNS if job.fortran)):
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file, but the results need a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     earlier = [path for name in _FILES for path in folder.glob(f"dim[0-9]*_{name}")]
+    if job.fortran:
+        earlier += [path for pattern in PATTERNS for path in folder.glob(pattern)]
     for path in (folder / "model.json", *earlier):
         check_destination(path, job.inputs)
         if path.exists() and not overwrite:

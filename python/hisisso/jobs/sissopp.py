@@ -31,6 +31,12 @@ OPERATORS = {name: name for name in (*_SAME_NAMES, "sqrt", "cbrt")} | {
     "cb": "cube",
     "six_pow": "sixth",
 }
+_OWN_KEYS = {
+    "rung or max_complexity": "max_rung",
+    "n_select": "n_sis_select",
+    "dimension": "desc_dim",
+    "max_correlation": "max_feat_cross_correlation",
+}
 _KINDS = {kind: kind for kind in ("regression", "log_regression", "classification")}
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
@@ -52,7 +58,7 @@ def read_sissopp_job(path: Path, overrides: Mapping[str, object]) -> ImportedJob
     X_test, y_test = (X[out], y[out]) if out.any() else (None, None)
     make = sisso.SISSOClassifier if kind == "classification" else sisso.SISSORegressor
     estimator = make(**parameters, features=[header for header in X if header != task], task=task)
-    return ImportedJob(estimator, X[~out], y[~out], X_test, y_test, (path, data_file))
+    return ImportedJob(estimator, X[~out], y[~out], X_test, y_test, (path, data_file), _OWN_KEYS)
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -79,11 +85,9 @@ def _items(settings: Keywords, key: str) -> list[Any]:
 
 
 def _check_offered(settings: Keywords, kind: str) -> None:
-    if _items(settings, "param_opset"):
-        raise settings.unsupported("param_opset", "parametric operators", "Leave it empty.")
-    if settings.real("max_feat_cross_correlation", 1.0) < 1:
-        what = "a cap on the correlation of selected features"
-        raise settings.unsupported("max_feat_cross_correlation", what, "Set it to 1.")
+    if _items(settings, "param_opset") and kind == "classification":
+        what = "parametric operators in a classification"
+        raise settings.unsupported("param_opset", what, "Leave it empty.")
     for key in ("project_type", "loss_type"):
         if settings.text(key, "") not in ("", kind):
             raise settings.unsupported(key, f"another score than that of {kind}", "Remove it.")
@@ -91,16 +95,22 @@ def _check_offered(settings: Keywords, kind: str) -> None:
 
 def _search_parameters(settings: Keywords, kind: str) -> dict[str, Any]:
     residuals = settings.whole("n_residual", 1)
+    tuned = settings.operators("param_opset", _items(settings, "param_opset"), OPERATORS)
+    plain = settings.operators("opset", _items(settings, "opset") or OPERATORS, OPERATORS)
     regression = {
+        "tuned_operators": tuned or None,
         "link": "log" if kind == "log_regression" else "identity",
         "fit_intercept": not settings.flag("fix_intercept", False),
     }
     classify = kind == "classification"
-    ranking = sisso.Ranking(n_models=settings.whole("n_models_store", residuals))
+    ranking = sisso.Ranking(
+        n_models=settings.whole("n_models_store", residuals),
+        max_correlation=min(settings.real("max_feat_cross_correlation", 1), 1),
+    )
     return ({} if classify else regression) | {
         "dimension": settings.whole("desc_dim"),
         "rung": settings.whole("max_rung", minimum=0),
-        "operators": settings.operators("opset", _items(settings, "opset") or OPERATORS, OPERATORS),
+        "operators": list(dict.fromkeys(plain + tuned)),
         "n_select": settings.whole("n_sis_select"),
         "n_residuals": residuals,
         "search": "classic",
@@ -110,6 +120,7 @@ def _search_parameters(settings: Keywords, kind: str) -> dict[str, Any]:
             max_magnitude=settings.real("max_abs_feat_val", 1e50),
             build_on_out_of_bounds=False,
             convert_units=False,
+            ban_self_products=True,
             max_leaves=settings.whole("max_leaves", 0, minimum=0) or None,
         ),
     }

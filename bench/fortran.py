@@ -23,10 +23,11 @@ class Run:
     score: float
 
 
-def add_option(parser):
+def add_option(parser, required=False):
     parser.add_argument(
         "--fortran",
         type=lambda path: Path(path).resolve(strict=True),
+        required=required,
         metavar="PATH",
         help="a Fortran SISSO 3.5 binary, which mpiexec starts with one rank for each thread",
     )
@@ -58,15 +59,19 @@ def run(binary, folder):
     columns = numbers("SIS-selected features for this DI")
     expressions = int(max(numbers(r"features in the space \w+")))
     subsets = math.comb(int(columns[-1]), len(columns))
-    (ranking,) = (folder / "Models").glob(f"top*_D{len(columns):03}")
     return Run(
         seconds=numbers(r"Total time \(second\)")[0],
         expressions=expressions,
         # Its clock shows hundredths of a second. The fastest pass flatters it.
         screening_rate=expressions / max(min(numbers("used for this FC")), 0.01),
         subset_rate=subsets / max(numbers("used for this DI")[-1], 0.01),
-        score=float(ranking.read_text().splitlines()[1].split()[1]),
+        score=final_score(folder),
     )
+
+
+def final_score(folder):
+    (ranking,) = (folder / "Models").glob("top*_D???")
+    return float(ranking.read_text().splitlines()[1].split()[1])
 
 
 def answer(job, ours, theirs):

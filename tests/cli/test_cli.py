@@ -96,7 +96,7 @@ def test_genetic_programming(command, table):
     [
         ("fit none.csv -t E", "none.csv: No such file"),
         ("fit t.csv -t e", "t.csv: there is no column 'e'. Did you mean 'E'?"),
-        ("fit t.csv -t family", "--method classifier"),
+        ("fit t.csv -t family --method sisso", "--method classifier"),
         ("fit t.csv -t E --no-label -f material", "too many for categories"),
         ("fit t.csv -t E --method classifier", "holds fractions"),
         ("fit t.csv -t E -x q*", "matches no column"),

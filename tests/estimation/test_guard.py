@@ -99,7 +99,6 @@ def test_a_true_pole_is_found_and_marked(estimator):
     assert estimator.fit(X, (X["a"] * X["b"]).to_numpy()).proved_
 
 
-@pytest.mark.filterwarnings("ignore:The search found only")
 @pytest.mark.parametrize("seed", range(4))
 def test_a_short_hierarchy_on_noisy_rows_is_proved(seed):
     random = np.random.default_rng(seed)

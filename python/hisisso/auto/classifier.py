@@ -14,6 +14,7 @@ from ..running.context import Context
 from ..running.pool import Choice, nearest
 from ..sisso import SISSOClassifier
 from ..sisso.settings import Settings
+from ..tables.columns import Array
 
 # Of more features than this, the second rung would take minutes.
 _MOST_FOR_RUNG_2 = 25
@@ -40,7 +41,7 @@ class AutoClassifier(SISSOClassifier):
     assessment_ : Assessment
         The verdict, beside the majority class, logistic regression and a forest. Print it.
 
-    The other parameters and attributes are those of `SISSOClassifier`.
+    The other parameters and attributes are those of `SISSOClassifier`, but for `overlapping_`.
     """
 
     dimension: int = _defaults.CLASS_DIMENSION
@@ -54,6 +55,11 @@ class AutoClassifier(SISSOClassifier):
     def settings(self, problem: Problem) -> Settings:
         return self._search_for(problem).settings(problem)
 
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each of `classes_` for each row of X."""
+        table = self.table_of(X)
+        return self._in_order(self.model_.predict_proba(table))
+
     def choices(self) -> dict[Choice, Model]:
         return {(): self.model_}
 
@@ -66,8 +72,8 @@ class AutoClassifier(SISSOClassifier):
         )
         choice = min(tested, key=lambda each: tested[each].temperature()[1])
         offered = search.fit_problem(problem, context.part("all-rows", label="")).choices()
-        self.model_, self.models_ = offered[nearest(choice, tuple(offered))], search.models_
-        self.stats_, examiner = search.stats_, Examiner(problem)
+        self._adopt(search, search.models_)
+        self.model_, examiner = offered[nearest(choice, tuple(offered))], Examiner(problem)
         self._change(
             [self.model_], lambda model: tested[choice].calibrated(examiner.examined(model))
         )

@@ -1,6 +1,8 @@
 """`hisisso fit`."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +18,7 @@ from .resources import ResourceOptions
 
 if TYPE_CHECKING:
     from ..assessment import Assessment
+    from ..validation import Validation
     from .training import Training
 
 # A search that is not automatic is validated unasked if its folds take about this long at most.
@@ -56,20 +59,22 @@ def fit(
         estimator = make_estimator(search, training, resources.limits() | session, verbose=True)
         started = time.perf_counter()
         try:
-            training.fit(estimator)
+            planned = training.fit(estimator)
         except KeyboardInterrupt:
             if hasattr(estimator, "model_"):
                 terminal.show("The search was cut short. This is what it had finished:\n")
                 _finish(estimator, training, ExportOptions(), output and _beside_earlier(output))
             raise
-        # A resumed or distributed search says nothing about how long its folds would take.
-        quick = FOLDS * (time.perf_counter() - started) < QUICK_SECONDS and not any(
-            session.values()
-        )
+        # A resumed search takes less than its plan, and a cluster's start more.
+        spent = 0 if session["executor"] else time.perf_counter() - started
+        quick = FOLDS * max(planned, spent) < QUICK_SECONDS
         found = None
         try:
-            if validate or report or (validate is None and quick):
-                found = _assessment(estimator, training, search, asked=bool(validate or report))
+            wanted = validate or report or (validate is None and quick)
+            if wanted and len(training.targets) == 1 and not hasattr(estimator, "assessment_"):
+                plain = make_estimator(search, training, resources.limits(), verbose=True)
+                test = partial(_validation, plain, training, search, session["executor"])
+                found = _assessment(estimator, test, search.n_jobs, bool(validate or report))
         finally:
             _finish(estimator, training, exports, output, found, report)
 
@@ -80,26 +85,30 @@ def _beside_earlier(output: Path) -> Path:
     return unused_path(other) if output.exists() else output
 
 
-def _assessment(
-    estimator: Any, training: "Training", search: SearchOptions, asked: bool
-) -> "Assessment | None":
-    from ..assessment import assessed
+def _validation(
+    estimator: Any, training: "Training", search: SearchOptions, executor: Any
+) -> "Validation":
     from ..validation import nested_cv
 
-    if hasattr(estimator, "assessment_") or len(training.targets) > 1:
-        return None
     groups = training.groups
     count = min(FOLDS, len(training.table if groups is None else set(groups)))
     settings: dict[str, Any] = {"cv": count, "inner_cv": None, "groups": groups}
-    settings |= {"random_state": search.seed, "n_jobs": search.n_jobs}
+    settings |= {"random_state": search.seed, "n_jobs": search.n_jobs, "executor": executor}
+    return nested_cv(estimator, training.X, training.y, **settings)
+
+
+def _assessment(
+    fitted: Any, test: Callable[[], "Validation"], n_jobs: int | None, asked: bool
+) -> "Assessment | None":
+    from ..assessment import assessed
+
     try:
-        tested = nested_cv(estimator, training.X, training.y, **settings)
+        return assessed(fitted, test(), n_jobs)
     except InputError as error:
         if asked:
             raise
         terminal.show(f"Note: the formula could not be tested in folds. {error}", aside=True)
         return None
-    return assessed(estimator, tested, search.n_jobs)
 
 
 def _finish(

@@ -82,7 +82,7 @@ def _units_as_read(job: "ImportedJob") -> str:
 
 
 def _report(job: "ImportedJob", ending: str) -> None:
-    from .summary import show_errors, show_result
+    from .summary import show_errors, show_result, show_untested
 
     estimator = job.estimator
     if estimator.task and "rmse" in estimator.models_:
@@ -93,4 +93,7 @@ def _report(job: "ImportedJob", ending: str) -> None:
     for title, X, y in (("Training error", job.X, job.y), ("Test error", job.X_test, job.y_test)):
         if y is not None:
             show_errors(title + pooled, estimator.model_, X, y)
+    if job.y_test is None:
+        how = "in Python: job = hs.jobs.read_job(FILE); hs.assess(job.estimator, job.X, job.y)"
+        show_untested(estimator.model_, f"give the job test rows, or {how}")
     terminal.show(ending)

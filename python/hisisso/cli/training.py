@@ -21,6 +21,7 @@ from ..genetic import GeneticRegressor
 from ..hierarchy.regressor import HierarchicalRegressor, default_stage
 from ..hierarchy.transfer import Transfer
 from ..reading import Roles
+from ..running.context import Context
 from ..sisso import SISSOClassifier, SISSORegressor
 from ..tables.cells import holds_classes
 from ..tables.columns import Array, Columns, Rows
@@ -70,8 +71,14 @@ class Training:
     def groups(self) -> Rows | None:
         return self.table.codes(self.group)[0] if self.group else None
 
-    def fit(self, estimator: Any) -> Any:
-        return estimator.fit(self.X, self.y, None, self.candidates, self.groups)
+    def fit(self, estimator: Any) -> float:
+        """Gives the seconds that the fit was planned to take."""
+        with Context() as estimator.outer_context:
+            try:
+                estimator.fit(self.X, self.y, None, self.candidates, self.groups)
+                return float(estimator.outer_context.progress.planned)
+            finally:
+                del estimator.outer_context
 
 
 def read_training(path: Path, file: FileOptions, columns: ColumnOptions) -> Training:

@@ -76,7 +76,7 @@ def validate(
         whole = session | {"checkpoint": resources.checkpoint and resources.checkpoint / "all-rows"}
         shares = any(name.endswith("resources") for name in estimator.get_params())
         limits = resources.limits() | (whole if shares else {})
-        fitted = training.fit(make_estimator(search, training, limits, verbose=True))
+        training.fit(fitted := make_estimator(search, training, limits, verbose=True))
     found = assessed(fitted, result, search.n_jobs)
     outputs = [("Saved the model as", save, found.model.save), *exports.outputs(found.model)]
     write_and_show([*outputs, report_output(found, training, report)], partial(_conclude, found))

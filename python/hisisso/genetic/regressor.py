@@ -127,7 +127,8 @@ class GeneticRegressor(SymbolicRegressor):
         return list(self.models_["model"])
 
     def summary(self) -> pd.DataFrame:
-        return self.marked("rmse", "max_error", "complexity", "", "formula")
+        formulas = [model.formula for model in self.front()]
+        return self.marked("rmse", "max_error", "complexity", "").assign(formula=formulas)
 
     def solve(self, problem: Problem, context: Context) -> None:
         started = time.perf_counter()

@@ -70,7 +70,8 @@ def ordered_scores(quotients: Array) -> tuple[float, ...]:
 
 
 def linked(values: Array, knee: float | None) -> Array:
-    return np.arcsinh(values / knee) if knee else values
+    with np.errstate(over="ignore"):
+        return np.arcsinh(values / knee) if knee else values
 
 
 def unlinked(values: Array, knee: float | None) -> Array:

@@ -95,8 +95,8 @@ class Context:
 
     def expect(self, seconds: float) -> None:
         """This fit is planned to take so long on its threads. A cluster's size is not known."""
-        if self.resources.executor is None and not self.on_worker:
-            self.progress.expect(seconds / self.sharing)
+        spread = self.resources.executor is not None or self.on_worker
+        self.progress.expect(seconds / self.sharing, quietly=spread)
 
     def report(self, share: float, label: str) -> None:
         """Show progress. Ctrl-C reaches only the main thread, so a fit on another ends here."""

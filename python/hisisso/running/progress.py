@@ -27,6 +27,7 @@ class Progress:
         self._done = self._allotted = 0.0
         self.caption = ""  # If set, it stands for the labels of all parts within.
         self._display: _Bar | _Log | None = None
+        self.planned = 0.0  # The seconds that the whole run is planned to take.
         self._announced = False
 
     def part(self, label: str, of: float) -> Self:
@@ -35,13 +36,14 @@ class Progress:
         self._allotted += weight
         return type(self)(self, weight, f"{self._label}{label}, " if label else self._label)
 
-    def expect(self, seconds: float) -> None:
+    def expect(self, seconds: float, quietly: bool) -> None:
         """This part is planned to take so long. Say so once, if that makes the whole run long."""
         part = self
         while part._parent:
             # A part beyond those that were planned for has no weight.
             seconds, part = seconds / (part._weight or 1), part._parent
-        if seconds > LONG_SECONDS and not part._announced:
+        part.planned = max(part.planned, seconds)
+        if seconds > LONG_SECONDS and not (quietly or part._announced):
             part._announced = True
             hint = " verbose=True shows its progress." if part._display is None else ""
             notify(f"This search is planned to take about {duration(seconds)}.{hint}")

@@ -1,17 +1,24 @@
 """The SISSO classifier."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 
-from .._parameters import flag, real
-from ..errors import InputError, suggest
+from .._parameters import flag, one_of, real
+from ..errors import InputError, each_notice_once, suggest
+from ..estimation.fold_fits import tested_choices
 from ..estimation.intake import Support
 from ..estimation.problem import Problem
+from ..model import Model
+from ..model.probabilities import fitted_temperature
+from ..model.trust import Trust
+from ..running.context import Context
+from ..running.pool import nearest
 from .classic import classic_search
 from .estimator import Dimensions, SISSOEstimator
 from .options import Ranking
@@ -44,8 +51,10 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         In classic screening, as in Fortran SISSO, an expression takes none of the `n_select` places
         if a selected one has the same overlap and a correlation of over 0.99 with it. It is still
         searched, so the subspace grows, at most threefold.
-    dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, gaps,
-    task, ranking, rules, resources, n_jobs, verbose
+    class_weight : "balanced", dict of weights by class, or None
+        Multiplies each row's weight. "balanced" lets each class count the same, however rare.
+    dimension, rung, max_complexity, operators, n_select, n_residuals, features, units, gaps, task,
+    composition, elements, constraints, ranking, rules, resources, n_jobs, verbose
         As for `SISSORegressor`. Each task has its own hulls and boundaries. Of `Ranking`, only
         `n_models`, `stop` and `max_correlation` apply.
 
@@ -70,6 +79,25 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
     margin: float = 0.0
     nonconvex: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None
     free_copies: bool = False
+    class_weight: Literal["balanced"] | Mapping[Any, float] | None = None
+
+    def solve(self, problem: Problem, context: Context) -> None:
+        self._calibrator = _Calibrator(clone(self).set_params(resources=None), problem)
+        super().solve(_class_weighted(problem, self.class_weight), context)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_` for each row of X.
+
+        Training scores are too sure of themselves, so the first call repeats the search in five
+        folds, and calibrates on their held-out rows.
+        """
+        table = self.table_of(X)
+        trust = self.model_.trust or Trust(ranges={}, widened={})
+        trust = replace(trust, temperature=self._calibrator.temperature(self.model_))
+        return self._in_order(self.model_.with_trust(trust).predict_proba(table))
+
+    def _in_order(self, probabilities: pd.DataFrame) -> NDArray[np.float64]:
+        return np.asarray(probabilities.reindex(columns=self.classes_.tolist(), fill_value=0.0))
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The score of each class; for two classes, the second's less the first's.
@@ -115,6 +143,47 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
         )
 
 
+@dataclass
+class _Calibrator:
+    """An unfitted search and its rows, kept until probabilities are first asked for."""
+
+    search: SISSOClassifier
+    problem: Problem
+    _found: dict[Model, float] = field(default_factory=dict)
+
+    def temperature(self, model: Model) -> float:
+        if model not in self._found:
+            with each_notice_once(), Context(seed=0) as context:
+                self._found[model] = self._fitted(model, context)
+        return self._found[model]
+
+    def _fitted(self, model: Model, context: Context) -> float:
+        weighted = _class_weighted(self.problem, self.search.class_weight)
+        try:
+            tested = tested_choices(self.search, self.problem, context)
+        except InputError:  # The rows are too few for folds.
+            return fitted_temperature(weighted.class_scores(model), weighted.y, weighted.shares)[0]
+        own = tested[nearest((("dimension", model.dimension),), tuple(tested))]
+        return replace(own, problem=weighted).temperature()[0]
+
+
+def _class_weighted(problem: Problem, given: Any) -> Problem:
+    if given is None:
+        return problem
+    codes, factors = problem.y.astype(int), np.ones(len(problem.classes))
+    if isinstance(given, Mapping):
+        for code, weight in zip(
+            _codes(given, problem.classes, "class", "class_weight"), given.values(), strict=True
+        ):
+            factors[code] = real("class_weight", weight, 1e-300, 1e300)
+    else:
+        one_of("class_weight", given, ("balanced",))
+        factors = 1 / (len(factors) * np.bincount(codes, problem.shares).clip(1e-300))
+    return replace(
+        problem, weights=factors[codes] * (1 if problem.weights is None else problem.weights)
+    )
+
+
 def _convex_rows(problem: Problem, nonconvex: Any) -> NDArray[np.bool_]:
     """Whether each row's class has a hull in that row's task."""
     tasks, convex = task_codes(problem), np.ones(len(problem.y), bool)
@@ -129,10 +198,10 @@ def _convex_rows(problem: Problem, nonconvex: Any) -> NDArray[np.bool_]:
     return convex
 
 
-def _codes(labels: Any, known: tuple[Any, ...], kind: str) -> list[int]:
+def _codes(labels: Any, known: tuple[Any, ...], kind: str, name: str = "nonconvex") -> list[int]:
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         raise InputError(f"nonconvex must list classes, as in [{labels!r}].")
     for label in labels:
         if label not in known:
-            raise InputError(f"nonconvex: there is no {kind} {label!r}.{suggest(label, known)}")
+            raise InputError(f"{name}: there is no {kind} {label!r}.{suggest(label, known)}")
     return [known.index(label) for label in labels]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,12 +12,14 @@ from .. import _defaults
 from .._parameters import group
 from ..errors import InputError, notify
 from ..estimation.base import SymbolicEstimator
+from ..estimation.constraints import Constraints, constraints_of
 from ..estimation.intake import Intake
 from ..estimation.problem import Problem
 from ..model import Model
 from ..running.context import Context
 from ..running.pool import Choice
 from ..running.resources import Resources
+from .limited import LimitedSearch
 from .options import Ranking, Rules
 from .planning.planner import Plan, Planner
 from .screened import Screened
@@ -42,6 +44,9 @@ class SISSOEstimator(SymbolicEstimator):
     units: Literal["headers"] | Mapping[str, Any] | None = "headers"
     gaps: Literal["refuse", "drop", "fill"] = "refuse"
     task: str | None = None
+    composition: str | None = None
+    elements: Any = None
+    constraints: Constraints | Mapping[str, Any] | None = None
     ranking: Ranking | None = None
     rules: Rules | None = None
     resources: Resources | None = None
@@ -65,7 +70,8 @@ class SISSOEstimator(SymbolicEstimator):
 
     def intake(self) -> Intake:
         converts = group("rules", self.rules, Rules).convert_units
-        return Intake(self.features, self.units, None, self.task, self.gaps, converts)
+        table = Intake(self.features, self.units, None, self.task, self.gaps, converts)
+        return replace(table, composition=self.composition, elements=self.elements)
 
     def plan(self, X: Any, y: Any, sample_weight: Any = None, candidates: Any = None) -> Plan:
         """Estimate, in about a second, the expressions, subsets, memory and time of this `fit`."""
@@ -79,6 +85,10 @@ class SISSOEstimator(SymbolicEstimator):
     def solve(self, problem: Problem, context: Context) -> None:
         context = context.narrowed(self.n_jobs, self.resources, self.verbose)
         settings = self.settings(problem)
+        if self.constraints is not None:
+            limits = constraints_of(self.constraints).checked(problem)
+            self._adopt(*LimitedSearch(self, problem, limits, context).run())
+            return
         problem = within_operators(problem, settings)
         search = Search(problem, settings, context, context.checkpoint(self, problem))
         objective, dimensions = self._start(search)
@@ -87,6 +97,11 @@ class SISSOEstimator(SymbolicEstimator):
         try:
             self._search(objective, dimensions, finished)
             table = self._tuned(objective, finished)
+            # Within another fit, that is no more than one of its choices.
+            if search.held_back and not context.path:
+                notify(
+                    f"No model of more than {len(finished)} terms was proved bounded or far better."
+                )
         finally:
             search.close()
             # After Ctrl-C too, the estimator holds the dimensions that were finished.
@@ -98,9 +113,16 @@ class SISSOEstimator(SymbolicEstimator):
     ) -> None:
         search, subsets = objective.search, [each for best in finished for each in best]
         self.models_ = objective.tabulate(subsets) if table is None else table
-        self._screened = Screened.of(search.selections, search.expression, objective.scores)
+        self._screened: Screened = Screened.of(
+            search.selections, search.expression, objective.scores
+        )
         self.model_ = list(self.choices().values())[-1]
         self.stats_ = search.stats()
+
+    def _adopt(self, search: "SISSOEstimator", table: pd.DataFrame) -> None:
+        """Take another search's results for one's own, with this part of its models."""
+        self.models_, self.stats_, self._screened = table, search.stats_, search._screened
+        self.model_ = list(SISSOEstimator.choices(self).values())[-1]
 
     def screened(self) -> pd.DataFrame:
         """The descriptors that screening selected, in that order and numbered from 1.
@@ -139,8 +161,8 @@ class SISSOEstimator(SymbolicEstimator):
                 f"No expression is defined,{positive} within the rules' bounds and not constant "
                 "on all rows. Try other features, operators or rules."
             )
-        if len(finished) < settings.dimension:
+        if len(finished) < settings.dimension and not objective.search.held_back:
             notify(
-                f"The search found only {len(finished)} independent descriptor(s) that it can "
-                f"trust, so the model has fewer terms than dimension={settings.dimension}."
+                f"The search found only {len(finished)} independent descriptor(s), so the model "
+                f"has fewer terms than dimension={settings.dimension}."
             )

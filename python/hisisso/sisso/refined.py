@@ -109,6 +109,7 @@ def refined_search(regression: LeastSquares) -> Iterator[list[Subset]]:
         if proved or not safest or refiner.demanded(best[0], safest):
             yield from held
             held, safest = [], best[0] if proved else None
+    search.held_back = bool(held)
 
 
 def refined_separation(objective: Objective, taming: Taming) -> Iterator[list[Subset]]:

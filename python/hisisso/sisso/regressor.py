@@ -34,7 +34,8 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
     Parameters
     ----------
     dimension : int
-        The number of terms, at most 12. Fewer are used if they fit exactly.
+        The number of terms, at most 12. Fewer are used if they fit exactly, or if the refined
+        search can prove no larger model.
     rung : int
         How many times the operators are applied.
     max_complexity : int or None
@@ -71,6 +72,8 @@ class SISSORegressor(SymbolicRegressor, SISSOEstimator):
         the model predicts, and drops the rows that lack the target.
     task : str or None
         A column that divides the rows into tasks, which share descriptors but not coefficients.
+    composition, elements, constraints
+        As for `AutoRegressor`. Of the constraints, `max_columns` and `required` apply.
     ranking, rules, resources : Ranking, Rules, Resources, or None
         The rarely used settings.
     n_jobs : int or None

@@ -88,6 +88,7 @@ class Search:
         self._screened = self._subsets = 0
         self._size = int(self.space.size)
         self.dimension = 1
+        self.held_back = False  # Whether its last dimensions lacked a proof.
         self.selections: list[Selection] = []
 
     def screen(

@@ -4,6 +4,7 @@
     python bench/defaults.py search     the default against classic SISSO, on fresh seeds
     python bench/defaults.py stages     n_stages="auto" against a random forest, on fresh seeds
     python bench/defaults.py classes    the classifier against the tolerance factor τ
+    python bench/defaults.py tolerance  the default classifiers against a forest on that table
 
 An error is the pooled test RMSE of five folds; its mean and spread are over the split seeds.
 """
@@ -17,7 +18,7 @@ from joblib import Parallel, delayed
 from problems import PROBLEMS, folds, markdown, perovskites, tolerance_factor
 from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 
 import hisisso as hs
@@ -145,8 +146,24 @@ def classes(_):
         }
 
 
+def tolerance(_):
+    """Five stratified folds of all rows, from the radii and oxidation states alone."""
+    X, y, *_ = tolerance_factor()
+    estimators = {
+        "AutoClassifier()": hs.AutoClassifier(n_jobs=1),
+        "SISSOClassifier()": hs.SISSOClassifier(n_jobs=1),
+        "forest": RandomForestClassifier(random_state=0),
+    }
+    runs = [
+        hs.validation.compare(estimators, X.iloc[:, :6], y, random_state=s) for s in FRESH_SEEDS
+    ]
+    for name in estimators:
+        found = np.array([run[name].accuracy for run in runs])
+        yield {"method": name, "accuracy": f"{found.mean():.1%} ± {100 * found.std(ddof=1):.1f}"}
+
+
 if __name__ == "__main__":
-    experiments = {each.__name__: each for each in (choose, search, stages, classes)}
+    experiments = {each.__name__: each for each in (choose, search, stages, classes, tolerance)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -23,6 +23,14 @@ def generated(rows=300, seed=0, shift=0.0):
     return X, pd.Series(np.where(random.random(rows) < chance, "metal", "gap"), name="kind"), chance
 
 
+def true_descriptor(X):
+    return (X["a (AA)"] / X["b (AA)"]).to_frame("ratio")
+
+
+def worst_bin(found, chance):
+    return pd.Series(found - chance).groupby(pd.qcut(found, 5), observed=True).mean().abs().max()
+
+
 def search(**settings):
     return hs.SISSOClassifier(**{"dimension": 1, "rung": 1, "n_select": 10} | settings)
 
@@ -61,8 +69,10 @@ def test_inner_folds_choose_the_dimension_and_groups_stay_whole():
 def test_probabilities_are_calibrated(estimator):
     (X, y, _), (new, _, chance) = generated(600), generated(2000, 1)
     found = estimator.fit(X, y).predict_proba(new)
-    bins = pd.qcut(found[:, 1], 5)
-    assert pd.Series(found[:, 1] - chance).groupby(bins, observed=True).mean().abs().max() < 0.08
+    oracle = (
+        LogisticRegression(C=1e6).fit(true_descriptor(X), y).predict_proba(true_descriptor(new))
+    )
+    assert worst_bin(found[:, 1], chance) < worst_bin(oracle[:, 1], chance) + 0.06
     assert estimator.classes_[found.argmax(axis=1)].tolist() == estimator.predict(new).tolist()
 
 

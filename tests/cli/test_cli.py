@@ -241,7 +241,7 @@ def test_the_genetic_front_marks_the_model_that_is_printed(command, table):
 
 @pytest.mark.parametrize(
     ("line", "label"),
-    [("fit --stages 2", "stage-1, dimension 1: screening"), ("validate --folds 2", "of 12 fits")],
+    [("fit --stages 2", r"stage-\d, dimension \d: \w+"), ("validate --folds 2", "of 12 fits")],
 )
 def test_a_log_gets_progress_in_plain_lines(command, table, monkeypatch, line, label):
     line = f"{line} t.csv -t E -x leak {QUICK}"

@@ -137,7 +137,8 @@ def test_rank_shows_intervals_and_the_domain(fitted):
     new = pd.DataFrame([[2, 2, 9, 2], [2, 2, 2, 2]], ["far", "near"], fitted.feature_names_in_)
     ranked = candidates.rank(fitted, new)
     assert ranked.columns.tolist() == [
-        *("rank", "B (eV)", "lower (eV)", "upper (eV)", "outside", "why_outside", "undefined")
+        *("rank", "B (eV)", "lower (eV)", "upper (eV)", "outside", "why_outside"),
+        *("undefined", "known"),
     ]
     assert ranked["outside"].to_dict() == {"near": False, "far": True}
     assert ranked.loc["far", "why_outside"].startswith("feature Z is 9, outside its training range")

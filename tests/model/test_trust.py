@@ -51,7 +51,7 @@ def test_the_digits_are_the_fewest_that_keep_the_predictions(offset, noise):
 
 
 def test_an_exact_law_prints_its_own_digits():
-    assert search().fit(*generated(noise=0)).model_.formula in ("3.1 + 0.37*r*Z", "3.1 + 0.37*Z*r")
+    assert search().fit(*generated(noise=0)).model_.brief in ("3.1 + 0.37*r*Z", "3.1 + 0.37*Z*r")
 
 
 @pytest.mark.parametrize("weighted", [False, True])

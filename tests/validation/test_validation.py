@@ -259,7 +259,7 @@ def test_a_checkpoint_of_other_data_or_settings_is_refused(data, tmp_path):
         ({"param_grid": {"rung": [1]}}, "Did you mean 'estimator__rung'"),
         ({"param_grid": {"n_stages": [1, 2]}, "inner_cv": None}, "needs inner_cv"),
         ({"executor": 4}, "executor must be"),
-        ({"estimator": DummyClassifier()}, "is a classifier"),
+        ({"estimator": DummyClassifier()}, "holds fractions, and not classes"),
     ],
 )
 def test_bad_settings_are_named(data, settings, message):

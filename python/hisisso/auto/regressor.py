@@ -130,9 +130,6 @@ class AutoRegressor(SymbolicRegressor):
     def is_relative(self) -> bool:
         return self.loss_ == "relative"
 
-    def front(self) -> list[Model]:
-        return list(self.models_["model"])
-
     def summary(self) -> pd.DataFrame:
         table = self.marked("size", "train_rmse", "test_rmse", "test_se", "proved", "")
         step = math.ceil(len(table) / SUMMARY_ROWS)

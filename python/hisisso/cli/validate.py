@@ -98,8 +98,8 @@ def _show(result: "Validation", _: bool) -> None:
     scores = result.folds.filter(regex="^(stage|dimension|operators|.*_rmse|.*_accuracy)$")
     terminal.show_frame(scores.rename_axis("fold").reset_index())
     terminal.show()
-    for fold, formula in result.folds["formula"].items():
-        terminal.show(f"Fold {fold}: {result.target} = {formula}")
+    for fold, model in result.folds["model"].items():
+        terminal.show(f"Fold {fold}: {result.target} = {model.brief}")
     terminal.show(f"\nTest error for {result.header}: {result.held_out.scores}")
 
 

@@ -145,8 +145,7 @@ class SymbolicEstimator(Estimator):
             rows = [(k, new[id(old)]) for k, old in enumerate(table["model"]) if id(old) in new]
             kept, formulas = table["model"].tolist(), table["formula"].tolist()
             for k, model in rows:
-                # The table's formulas all keep their digits, whichever model is examined.
-                kept[k], formulas[k] = model, formulas[k] if model == kept[k] else model.formula
+                kept[k], formulas[k] = model, model.formula
             self.models_ = table.assign(model=kept, formula=formulas)
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -127,7 +127,7 @@ class GeneticRegressor(SymbolicRegressor):
         return list(self.models_["model"])
 
     def summary(self) -> pd.DataFrame:
-        formulas = [model.formula for model in self.front()]
+        formulas = [model.brief for model in self.front()]
         return self.marked("rmse", "max_error", "complexity", "").assign(formula=formulas)
 
     def solve(self, problem: Problem, context: Context) -> None:

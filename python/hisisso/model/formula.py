@@ -63,7 +63,6 @@ class Formula:
         """An equal model that knows these limits."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), trust=trust)
-        vars(twin).pop("formula", None)
         return twin
 
     @property

@@ -50,6 +50,11 @@ class Model(Formula):
         """The right-hand side on one line, without units and with intermediates by name."""
         return text.formula(self)
 
+    @property
+    def brief(self) -> str:
+        """The same with only the digits that matter. `formula` has twelve, for programs to read."""
+        return text.formula(self, self.digits)
+
     def predict(self, X: Any) -> NDArray[Any]:
         """Evaluate the formula.
 
@@ -211,7 +216,7 @@ class Model(Formula):
         return self.text()
 
     def __repr__(self) -> str:
-        return f"<Model {text.quoted(self.target)} = {self.formula}>"
+        return f"<Model {text.quoted(self.target)} = {self.brief}>"
 
     def __rich__(self) -> "rich.text.Text":
         return display.styled(self)

@@ -158,9 +158,11 @@ class _Calibrator:
         return self._found[model]
 
     def _fitted(self, model: Model, context: Context) -> float:
-        weighted = _class_weighted(self.problem, self.search.class_weight)
+        # A repeated row is then exactly a heavier one.
+        problem = self.problem.merged()
+        weighted = _class_weighted(problem, self.search.class_weight)
         try:
-            tested = tested_choices(self.search, self.problem, context)
+            tested = tested_choices(self.search, problem, context)
         except InputError:  # The rows are too few for folds.
             return fitted_temperature(weighted.class_scores(model), weighted.y, weighted.shares)[0]
         own = tested[nearest((("dimension", model.dimension),), tuple(tested))]

@@ -22,9 +22,8 @@ _NUMBER = "{:.4g}".format
 
 def scores_of(rows: pd.DataFrame) -> Scores:
     """The scores of a table of actual and predicted values."""
-    return score(
-        rows["actual"], rows["predicted"], rows.get("weight"), classes=rows["error"].dtype == bool
-    )
+    classes = "error" in rows and rows["error"].dtype == bool
+    return score(rows["actual"], rows["predicted"], rows.get("weight"), classes=classes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,14 +119,18 @@ class Validation:
         return pd.Series(summary, name=self.name)
 
     def __repr__(self) -> str:
-        formulas = self.folds["formula"].items() if self.models else ()
+        formulas = self._formulas().items()
         lines = [f"{label}: {printable(self.target)} = {formula}" for label, formula in formulas]
         table = self._shown().to_string(float_format=_NUMBER)
         return "\n".join([printable(self._headline()), table, *lines])
 
     def _repr_html_(self) -> str:
-        table = self._shown().join(self.folds.filter(["formula"]))
+        table = self._shown().join(self._formulas()) if self.models else self._shown()
         return _html(self._headline(), table)
+
+    def _formulas(self) -> pd.Series:
+        labels = self.folds.index[: len(self.models)]
+        return pd.Series([model.brief for model in self.models], labels, object, "formula")
 
     def _headline(self) -> str:
         test, unit = scores_of(self.predictions), f" {self.unit}" if self.unit else ""

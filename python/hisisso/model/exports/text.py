@@ -112,11 +112,11 @@ def expression_text(expr: Expr) -> str:
 Expr.write = expression_text
 
 
-def formula(model: Formula) -> str:
+def formula(model: Formula, digits: int = DIGITS) -> str:
     """A model's right-hand side on one line; with heads, each after its label."""
     labels = [f"{printable(label)}: " for label in model.heads.labels] if model.heads else [""]
     exprs = shown_expressions(model)
-    writer = Text(exprs, reserved_names(model), model.digits)
+    writer = Text(exprs, reserved_names(model), digits)
     return _one_line(writer, zip(labels, exprs, strict=True))
 
 

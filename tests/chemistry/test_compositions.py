@@ -192,3 +192,14 @@ def test_from_a_file_of_formulas_to_suggestions(command, table, tmp_path):
 def test_labels_that_may_be_ids_are_not_read_as_formulas(fitted):
     with pytest.raises(hs.InputError, match="no column 'formula'"):
         fitted.model_.predict(pd.DataFrame({"T": [1.0]}, pd.Index(["S1"], name="sample")))
+
+
+@pytest.mark.parametrize("labels", [False, True])
+def test_a_row_without_a_formula_is_named_or_dropped(table, labels):
+    holed = table.replace("Li1O3", None)
+    holed = holed.set_index("formula") if labels else holed
+    y = holed.pop("E (eV)")
+    with pytest.raises(hs.InputError, match="'formula' is empty"):
+        search(gaps="fill").problem(holed, y)
+    with pytest.warns(hs.HisissoWarning, match="1 row"):
+        assert len(search(gaps="drop").problem(holed, y).y) == len(table) - 1

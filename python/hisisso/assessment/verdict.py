@@ -135,7 +135,7 @@ class Assessment:
             for words, names in groupby(rivals, partial(self._standing, FORMULA))
         )
         expected = f"an RMSE of {self.amount(self.test_rmse)}"
-        expected = f"{scores.accuracy:.0%} to be right" if self.model.classifies else expected
+        expected = f"about {scores.accuracy:.0%} to be right" if self.model.classifies else expected
         return (
             f"On held-out rows the formula beats chance{'. It ' * bool(rivals)}{standing}. "
             f"On new rows like these, expect {expected}.{few}"

@@ -196,7 +196,8 @@ def _without_gaps(training: Training, gaps: Gaps) -> Training:
     """Rows are dropped here, so that the folds and the reported errors see the same table."""
     if gaps == Gaps.refuse:
         return training
-    table, checked = training.table, training.features if gaps == Gaps.drop else []
+    inputs = [*training.features, *filter(None, [training.composition])]
+    table, checked = training.table, inputs if gaps == Gaps.drop else []
     rows = usable_rows("drop", table, checked, training.y, np.arange(len(table)))
     return replace(training, table=table.take(rows))
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._parameters import one_of
 from ..errors import InputError, abridged, notify
-from ..tables.cells import is_gap, is_text
+from ..tables.cells import is_gap, is_text, to_text
 from ..tables.columns import Columns, Rows
 
 POLICIES = ("refuse", "drop", "fill")
@@ -20,7 +20,9 @@ def usable_rows(
     """Those of `rows` that a fit can use under a policy for gaps. A target is never filled."""
     one_of("gaps", policy, POLICIES)
     in_features = {
-        table.header(name): gaps for name in names if (gaps := _gaps(table, name, rows)).any()
+        table.header(name) if name in table else name: gaps
+        for name in names
+        if (gaps := _gaps(table, name, rows)).any()
     }
     # Several targets may each have gaps.
     unknown = _unknown(targets.cells(0))[rows] & (targets.width == 1)
@@ -45,6 +47,8 @@ def usable_rows(
 
 
 def _gaps(table: Columns, key: str, rows: Rows) -> np.ndarray:
+    if key not in table:  # Chemical formulas may be the labels.
+        return np.array([not to_text(label) for label in table.index[rows]], bool)
     if is_text(table.cells(key)):
         return np.asarray(table.texts(key, rows) == "")
     return np.isnan(table.column(key, rows, gaps=True))

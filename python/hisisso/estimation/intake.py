@@ -154,14 +154,15 @@ class Intake:
         return [name for name in names if name not in reasons]
 
     def _with_features(self, problem: Problem, targets: Columns) -> Problem:
-        table, names = problem.table, problem.inputs
+        table, source = problem.table, problem.composition
+        names = [name for name in problem.inputs if name != source]
         try:
-            rows = usable_rows(self.gaps, table, names, targets, problem.rows)
+            checked = [*names, source] if source and self.gaps == "drop" else names
+            rows = usable_rows(self.gaps, table, checked, targets, problem.rows)
         except CellError as error:
             hint = "Correct it, or leave the column out (features, --exclude)."
             raise InputError(f"{error} {hint}") from None
-        source = problem.composition
-        leaves = [e for name in names if name != source for e in self._leaves(table, name, rows)]
+        leaves = [e for name in names for e in self._leaves(table, name, rows)]
         # Any column may have a gap in a test fold, or later.
         leaves = [filling(leaf, 0.0) for leaf in leaves] if self.gaps == "fill" else leaves
         if source:

@@ -221,8 +221,8 @@ class Columns:
         """A row's number in the file, if that is known, and its label."""
         if self.lines is None:
             return self.row_name(row)
-        label = "" if isinstance(self.index, pd.RangeIndex) else f" ({self.index[row]})"
-        return f"{self.lines[row]}{label}"
+        label = "" if isinstance(self.index, pd.RangeIndex) else str(self.index[row])
+        return f"{self.lines[row]}" + (f" ({label})" if label else "")
 
     def row_name(self, row: int | np.integer[Any]) -> str:
         """The label of the row at this position, as it appears in messages."""

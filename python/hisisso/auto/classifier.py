@@ -24,8 +24,8 @@ _MOST_FOR_RUNG_2 = 25
 class AutoClassifier(SISSOClassifier):
     """A `SISSOClassifier` whose number of descriptors is chosen on held-out rows.
 
-    The search is repeated in five folds. The number with the lowest log loss there wins, and the
-    same rows calibrate `predict_proba`.
+    The search is repeated in five folds. The fewest descriptors with the best accuracy there win,
+    and the same rows calibrate `predict_proba`.
 
     Parameters
     ----------
@@ -70,7 +70,7 @@ class AutoClassifier(SISSOClassifier):
         tested = tested_choices(
             search, problem, context.part("folds", of=1 + 1 / _defaults.FOLDS, label="")
         )
-        choice = min(tested, key=lambda each: tested[each].temperature()[1])
+        choice = min(tested, key=lambda each: tested[each].scores.loss)
         offered = search.fit_problem(problem, context.part("all-rows", label="")).choices()
         self._adopt(search, search.models_)
         self.model_, examiner = offered[nearest(choice, tuple(offered))], Examiner(problem)

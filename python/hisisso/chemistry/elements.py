@@ -47,7 +47,7 @@ def _row(element: Any) -> dict[str, Any]:
         "mass (u)": element.atomic_mass,
         "group": element.group,
         "Mendeleev": element.mendeleev_no,
-        "EN": element.X,
+        "EN": _electronegativity(element),
         "radius (AA)": element.atomic_radius or element.atomic_radius_calculated,
         "volume (AA^3)": element.molar_volume and float(element.molar_volume) / _AVOGADRO,
         "Tm (K)": element.melting_point,
@@ -56,6 +56,13 @@ def _row(element: Any) -> dict[str, Any]:
         "Nd": sum(count for kind, count in outer if kind == "d"),
         "unfilled": sum(_CAPACITY[kind] - count for kind, count in outer if kind != "f"),
     }
+
+
+def _electronegativity(element: Any) -> float:
+    """Pauling's scale lacks He, Ne and Ar, which get Mulliken's value on that scale."""
+    if np.isnan(element.X):
+        return float(0.187 * (element.ionization_energy + element.electron_affinity) + 0.17)
+    return float(element.X)
 
 
 def _symbols(table: Columns) -> list[str]:

@@ -54,7 +54,7 @@ class EnsembleClassifier(ClassifierMixin, EnsembleEstimator):
         self._trust = replace(
             Examiner(problem).ranges([*self.model_.leaves, *leaves]),
             test_accuracy=problem.score(predicted).accuracy,
-            temperature=fitted_temperature(scores, problem.y, problem.shares)[0],
+            temperature=fitted_temperature(scores, problem.y, problem.shares),
         )
         self.held_out_ = pd.DataFrame(
             {"actual": problem.labels(problem.y), "predicted": problem.labels(predicted)},

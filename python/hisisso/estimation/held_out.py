@@ -69,15 +69,15 @@ class HeldOut:
         assert model.trust
         if model.classifies:
             trust = replace(model.trust, test_accuracy=self.scores.accuracy)
-            return model.with_trust(replace(trust, temperature=self.temperature()[0]))
+            return model.with_trust(replace(trust, temperature=self.temperature()))
         expected = self.expected_rmse(self.problem.scored(model)[1])
         known = expected if math.isfinite(expected) else None
         trust = replace(model.trust, test_rmse=known, calibration=self.calibration())
         committee = tuple(each.with_trust(None) for each in self.models[:_COMMITTEE])
         return model.with_trust(replace(trust, committee=committee))
 
-    def temperature(self) -> tuple[float, float]:
-        """That which calibrates the folds' class scores, and their log loss under it."""
+    def temperature(self) -> float:
+        """That which calibrates the folds' class scores."""
         pairs = zip(self.models, self.splits, strict=True)
         scores = np.vstack([self.problem.take(test).class_scores(m) for m, (_, test) in pairs])
         return fitted_temperature(scores, self.tested.y, self.tested.shares)

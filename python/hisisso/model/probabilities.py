@@ -27,8 +27,8 @@ def probabilities(scores: Array, temperature: float) -> Array:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def fitted_temperature(scores: Array, codes: Array, weights: Array) -> tuple[float, float]:
-    """The one under which the true classes are likeliest, and their mean log loss.
+def fitted_temperature(scores: Array, codes: Array, weights: Array) -> float:
+    """The one under which the true classes are likeliest.
 
     As in Platt's method the truth is a little blurred, so that few rows give no certainty.
     """
@@ -37,7 +37,7 @@ def fitted_temperature(scores: Array, codes: Array, weights: Array) -> tuple[flo
     truth = codes[:, None] == np.arange(scores.shape[1])
     usable = np.isfinite(scores[truth]) & ~np.isnan(scores).any(axis=1)
     if not (usable & (weights > 0)).any():
-        return 1.0, np.inf
+        return 1.0
     scores, truth, shares = scores[usable], truth[usable], weights[usable] / weights[usable].sum()
     blur = 1 / (len(scores) + 2) * np.isfinite(scores)
     targets = (truth + blur) / (truth + blur).sum(axis=1, keepdims=True)
@@ -47,7 +47,7 @@ def fitted_temperature(scores: Array, codes: Array, weights: Array) -> tuple[flo
         return float(-shares @ (targets * np.log(found)).sum(axis=1))
 
     best = minimize_scalar(loss, bounds=(-7, 12), method="bounded")
-    return float(np.exp(best.x)), float(best.fun)
+    return float(np.exp(best.x))
 
 
 def vote(scores: Array) -> Array:

@@ -164,9 +164,9 @@ class _Calibrator:
         try:
             tested = tested_choices(self.search, problem, context)
         except InputError:  # The rows are too few for folds.
-            return fitted_temperature(weighted.class_scores(model), weighted.y, weighted.shares)[0]
+            return fitted_temperature(weighted.class_scores(model), weighted.y, weighted.shares)
         own = tested[nearest((("dimension", model.dimension),), tuple(tested))]
-        return replace(own, problem=weighted).temperature()[0]
+        return replace(own, problem=weighted).temperature()
 
 
 def _class_weighted(problem: Problem, given: Any) -> Problem:

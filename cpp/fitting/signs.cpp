@@ -8,7 +8,7 @@ namespace {
 
 using Matrix =
     Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxDimension, kMaxDimension>;
-using Vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxDimension>;
+using Vector = Eigen::VectorXd;
 
 // The fit of one task with some of the terms. Sets of terms are bits.
 struct Partial {

@@ -232,6 +232,21 @@ Grid<double> Space::values(std::span<const Recipe> recipes) const {
   return result;
 }
 
+void Space::values_on(std::span<const int> rows, const Recipe& recipe, Grid<double>& scratch,
+                      int slot) const {
+  const auto gather = [&](const double* values, int to) {
+    std::ranges::transform(rows, scratch[to], [=](int row) { return values[row]; });
+  };
+  const auto operand_into = [&](int id, int to) {
+    id < std::ssize(cached_) ? gather(cached_[id], to)
+                             : values_on(rows, nodes_[id].recipe, scratch, to);
+  };
+  if (recipe.op == Op::Column) return gather(primaries_[recipe.left], slot);
+  operand_into(recipe.left, slot);
+  if (recipe.right >= 0) operand_into(recipe.right, slot + 1);
+  apply(recipe.op, scratch[slot], scratch[slot + 1], scratch[slot], std::ssize(rows));
+}
+
 std::optional<Node> Space::examine(const Recipe& recipe, Reach reach, Grid<double>& scratch,
                                    bool may_be_constant) const {
   if (!permits(grammar_, nodes_, recipe)) return std::nullopt;

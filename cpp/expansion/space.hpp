@@ -56,6 +56,9 @@ class Space {
   const double* values(int id, Grid<double>& scratch) const;
   const double* values(const Recipe& recipe, Grid<double>& scratch) const;
   Grid<double> values(std::span<const Recipe> recipes) const;
+  // Computes the values on only some rows, a padded number of them, into scratch[slot].
+  void values_on(std::span<const int> rows, const Recipe& recipe, Grid<double>& scratch,
+                 int slot = 0) const;
 
   // Computes the values into scratch[0] and describes them, but for the unit. Nothing if the
   // expression is banned, undefined or constant.

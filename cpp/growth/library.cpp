@@ -141,9 +141,14 @@ class Library::Screening {
       std::ranges::fill(sums, Floats(0.f));
       for (int part = 0; part < 3; ++part) {
         const Grid<float>& stream = part == 0 ? with_misses_ : squared_;
-        const KernelInput input{
-            stream[0], stream.stride(), sites,  part < 2 ? lanes : squares.data(),
-            nullptr,   length_,         nullptr};
+        const KernelInput input{stream[0],
+                                stream.stride(),
+                                every_site_.data(),
+                                sites,
+                                part < 2 ? lanes : squares.data(),
+                                nullptr,
+                                length_,
+                                nullptr};
         accumulate<Form::Sum, 0, false>(input, &sums[part * padded_], 1);
       }
       Floats best = 0.f;
@@ -182,8 +187,13 @@ class Library::Screening {
     }
     Buffer<Floats> sums(padded_ * width, Floats(0.f));
     for (Index first = 0; first < probes; first += kMaxProbes) {
-      const KernelInput input{weights_[0],  weights_.stride(),         sites,
-                              lanes.data(), &packed_[first * length_], length_,
+      const KernelInput input{weights_[0],
+                              weights_.stride(),
+                              every_site_.data(),
+                              sites,
+                              lanes.data(),
+                              &packed_[first * length_],
+                              length_,
                               nullptr};
       const int count = static_cast<int>(std::min<Index>(kMaxProbes, probes - first));
       kernel_for(Form::Product, count, first == 0)(input, &sums[first ? 2 + first : 0], width);
@@ -217,7 +227,9 @@ class Library::Screening {
   }
 
   void pack_streams() {
-    padded_ = round_up(std::ssize(sites_), kGroup);
+    padded_ = std::ssize(sites_) + kLargestBlock;
+    every_site_.resize(padded_);
+    std::iota(every_site_.begin(), every_site_.end(), 0);
     weights_ = with_misses_ = squared_ = Grid<float>(padded_, length_ + kPadding<float>);
     misses_ = std::sqrt(dot(fitter_.misses(), fitter_.misses(), length_));
     // The residual is made orthogonal to Q, as it would be after full tuning.
@@ -290,6 +302,7 @@ class Library::Screening {
   Index length_, padded_ = 0;
   double price_, misses_ = 0;
   std::vector<Site> sites_;
+  std::vector<int> every_site_;
   std::vector<const double*> probes_;  // r, then Q
   Grid<float> weights_, with_misses_, squared_;
   Buffer<float> packed_;

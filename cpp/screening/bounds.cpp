@@ -1,79 +1,199 @@
 #include "screening/bounds.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace hisisso {
+namespace {
 
-ScoreBounds::ScoreBounds(const Samples& samples, const Projection& projection, Index rank)
+// Beyond this, float32 sums say nothing, and the float64 that mixes them is no longer exact enough.
+constexpr double kMostAmplification = 1e3;
+// Covers the rounding of a residual's squared length on a part of the rows.
+constexpr double kSquareError = 1e-9;
+
+double inner(const double* a, const double* b, Index count) {
+  return std::inner_product(a, a + count, b, 0.0);
+}
+
+}  // namespace
+
+// Products of the vectors that sums are taken with, over the first rows of a task.
+struct ScoreBounds::Moments {
+  Moments(const Grid<double>& all_vectors, const Stages& all_stages, Index questions,
+          const Segment& segment)
+      : vectors(all_vectors),
+        stages(all_stages),
+        task(segment),
+        gram(vectors.rows(), vectors.rows()),
+        along(questions, vectors.rows()),
+        squares(questions) {}
+
+  void extend(Index end) {
+    const Index from = task.start + rows, length = round_up(end - rows, kPadding<double>);
+    for (Index j = 0; j < vectors.rows(); ++j) {
+      const double* vector = vectors[j] + from;
+      for (Index k = 0; k <= j; ++k) gram[j][k] += dot(vector, vectors[k] + from, length);
+      for (Index q = 0; q < along.rows(); ++q) {
+        along[q][j] += dot(vector, stages.residual(q) + from, length);
+      }
+    }
+    for (Index q = 0; q < along.rows(); ++q) {
+      squares[q] += dot(stages.residual(q) + from, stages.residual(q) + from, length);
+    }
+    rows = end;
+  }
+
+  // Fills `mixing` with the inverse of the Gram matrix's Cholesky factor, and gives the most that
+  // it amplifies errors. A vector that is zero in the whole task is left out.
+  double orthonormalise(Grid<double>& mixing) const {
+    double amplification = 1;
+    for (Index j = 0; j < vectors.rows(); ++j) {
+      const double* vector = vectors[j] + task.start;
+      if (gram[j][j] == 0 && dot(vector, vector, task.padded) == 0) continue;
+      double pivot = gram[j][j], spread = 0;
+      mixing[j][j] = 1;
+      for (Index k = 0; k < j; ++k) {
+        const double shared = inner(mixing[k], gram[j], k + 1);
+        pivot -= shared * shared;
+        for (Index i = 0; i <= k; ++i) mixing[j][i] -= shared * mixing[k][i];
+      }
+      if (!(pivot > kSquareError)) return HUGE_VAL;
+      for (Index k = 0; k <= j; ++k) {
+        mixing[j][k] /= std::sqrt(pivot);
+        spread += std::abs(mixing[j][k]) * std::sqrt(gram[k][k]);
+      }
+      amplification = std::max(amplification, spread);
+    }
+    return amplification;
+  }
+
+  const Grid<double>& vectors;
+  const Stages& stages;
+  Segment task;
+  Index rows = 0;
+  Grid<double> gram, along;  // with each other, and with each question's residual
+  std::vector<double> squares;
+};
+
+ScoreBounds::ScoreBounds(const Samples& samples, const Projection& projection, const Stages& stages,
+                         Index rank)
     : rank_(rank),
       fitted_(projection.fitted()),
       skipped_(samples.weighted() && samples.intercept()),
-      truncated_(rank < projection.rank()) {
+      truncated_(rank < projection.rank()),
+      parts_(stages.size()) {
   if (skipped_) probes_.push_back(samples.level());
   for (Index j = 0; j < rank; ++j) probes_.push_back(projection.direction(j));
   const Index total = std::ssize(probes_);
+  vectors_ = Grid<double>(1 + total, samples.length());
+  if (samples.intercept() && !skipped_) std::copy_n(samples.root(), samples.length(), vectors_[0]);
+  for (Index j = 0; j < total; ++j) stages.gather(probes_[j], vectors_[1 + j]);
   for (Index first = 0, left = ceil_div(total, kMaxProbes); left > 0; --left) {
     const int count = static_cast<int>((total - first) / left);
     Pass pass{first, count, Buffer<float>(samples.length() * count)};
     for (Index i = 0; i < std::ssize(pass.probes); ++i) {
-      pass.probes[i] = static_cast<float>(probes_[first + i % count][i / count]);
+      pass.probes[i] = static_cast<float>(vectors_[1 + first + i % count][i / count]);
     }
     passes_.push_back(std::move(pass));
     first += count;
   }
+
+  Grid<double> unseen(stages.size(), projection.questions());
   for (Index t = 0; t < std::ssize(samples.tasks()); ++t) {
-    tasks_.push_back(summarise(samples, projection, t));
-  }
-}
-
-ScoreBounds::Task ScoreBounds::summarise(const Samples& samples, const Projection& projection,
-                                         Index t) const {
-  const Index rows = samples.tasks()[t].count;
-  // Rounding steps: within a chunk, across chunks, and in the operands and the bound itself.
-  const Index steps = std::min(rows, kRowChunk) + ceil_div(rows, kRowChunk) + 2 * rank_ + 24;
-  Task task{samples.intercept() && !skipped_ ? 1.f / rows : 0.f, steps * kEpsilon, {}, {}, {}};
-  for (Index q = 0; q < projection.questions(); ++q) {
-    double weight_sum = 0, used = 0, rest = 0;
-    for (Index j = 0; j < projection.rank(); ++j) {
-      const double weight = projection.residual_weights(t, j)[q];
-      (j < rank_ ? used : rest) += weight * weight;
-      if (j < rank_) weight_sum += std::abs(weight);
-      if (j < rank_) task.c.push_back(static_cast<float>(weight));
-      if (j < fitted_) task.v.push_back(static_cast<float>(projection.freed_weights(t, j)[q]));
+    Moments moments(vectors_, stages, projection.questions(), samples.tasks()[t]);
+    for (Index stage = 0; stage < stages.size(); ++stage) {
+      moments.extend(stages.end(stage, t));
+      parts_[stage].push_back(
+          summarise(projection, t, moments, {unseen[stage], moments.squares.size()}));
     }
-    task.questions.push_back({static_cast<float>(weight_sum), static_cast<float>(std::sqrt(rest)),
-                              static_cast<float>(used + rest)});
   }
-  return task;
+  for (Index stage = 0; stage < stages.size(); ++stage) {
+    unseen_.emplace_back(projection.questions());
+    std::transform(unseen[stage], unseen[stage] + projection.questions(), unseen_.back().begin(),
+                   [](double share) { return static_cast<float>(std::max(share, 0.0)); });
+  }
 }
 
-void ScoreBounds::add(Index t, const Floats* sums, Floats size, Floats error,
-                      Floats* totals) const {
-  const Task& task = tasks_[t];
-  const Floats* s = sums + 2 + skipped_;
+// Restates each question on the part's rows: its residual less what the kept terms fit there.
+ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
+                                         const Moments& moments, std::span<double> unseen) const {
+  const Index size = sums() - 1, first = 1 + skipped_, rows = moments.rows;
+  for (Index j = 0; j < projection.rank(); ++j) {
+    const double* weights = projection.residual_weights(t, j);
+    for (Index q = 0; q < projection.questions(); ++q) unseen[q] += weights[q] * weights[q];
+  }
+  Part part;
+  Grid<double> mixing(size, size);
+  const double amplification = moments.orthonormalise(mixing);
+  if (amplification > kMostAmplification) return part;
+  // Rounding steps: within a chunk, across chunks, and in the operands and the bound itself.
+  const Index steps = std::min(rows, kRowChunk) + ceil_div(rows, kRowChunk) +
+                      moments.stages.size() + 3 * rank_ + 28;
+  part.relative_error = steps * kEpsilon;
+  part.mean_factor = static_cast<float>(mixing[0][0] * mixing[0][0]);
+  part.amplification = static_cast<float>(amplification);
+  for (Index j = 1; j < size && rows < moments.task.count; ++j) {
+    for (Index k = 0; k <= j; ++k) part.mixing.push_back(static_cast<float>(mixing[j][k]));
+  }
+  std::vector<double> c(size), freed(size), v(size);
+  for (Index q = 0; q < projection.questions(); ++q) {
+    for (Index j = 0; j < fitted_; ++j) freed[first + j] = projection.freed_weights(t, j)[q];
+    for (Index j = 0; j < size; ++j) c[j] = inner(mixing[j], moments.along[q], j + 1);
+    for (Index j = first; j < first + fitted_; ++j) v[j] = inner(mixing[j], freed.data(), j + 1);
+    const double rest = std::max(moments.squares[q] - inner(c.data(), c.data(), size), 0.0);
+    const double length = std::sqrt(inner(v.data(), v.data(), size));
+    for (double& weight : v) weight = length > 0 ? weight / length : 0;
+    const double regained = inner(c.data(), v.data(), size);
+    double weight_sum = 0, ceiling = rest;
+    for (Index j = 0; j < rank_; ++j) {
+      const double weight = j < fitted_ ? regained * v[first + j] : c[first + j];
+      weight_sum += std::abs(weight), ceiling += weight * weight;
+      part.c.push_back(static_cast<float>(weight));
+      if (j < fitted_) part.v.push_back(static_cast<float>(v[first + j]));
+    }
+    part.questions.push_back({static_cast<float>(weight_sum),
+                              static_cast<float>(std::sqrt(rest + kSquareError)),
+                              static_cast<float>(ceiling)});
+    unseen[q] -= ceiling;
+  }
+  return part;
+}
+
+void ScoreBounds::add(Index stage, Index task, Batch* sums, const Batch& size,
+                      const Batch& raw_error, Batch* totals) const {
+  const Part& part = parts_[stage][task];
+  if (part.questions.empty()) return;
+  const float* mixing = part.mixing.data() + part.mixing.size();
+  for (Index j = std::ssize(probes_); j > 0 && !part.mixing.empty(); --j) {
+    mixing -= j + 1;
+    Batch mixed = sums[0] * mixing[0];
+    for (Index k = 1; k <= j; ++k) mixed = mul_add(sums[1 + k], mixing[k], mixed);
+    sums[1 + j] = mixed;
+  }
+  const Batch *s = sums + 2 + skipped_, error = raw_error * part.amplification;
   // The error of |f|^2 less the squares of k of its projections.
   const auto slack = [&](Index k) {
     const float count = static_cast<float>(k);
-    return (1 + std::sqrt(count)) * error * mul_add(error, count + 1, size + size);
+    return error * (1 + std::sqrt(count)) * mul_add(error, count + 1, size + size);
   };
-  Floats unfitted = sub_mul(sums[0] * task.mean_factor, sums[0], sums[1]);
+  Batch unfitted = sub_mul(sums[0] * part.mean_factor, sums[0], sums[1]);
   for (Index j = -skipped_; j < fitted_; ++j) unfitted = sub_mul(s[j], s[j], unfitted);
   // A residual's remainder meets only the part of f outside the directions in use.
-  Floats unseen = 0.f;
+  Batch outside = 0.f;
   if (truncated_) {
-    unseen = unfitted + slack(rank_ + 1);
-    for (Index j = fitted_; j < rank_; ++j) unseen = sub_mul(s[j], s[j], unseen);
-    unseen = sqrt(max(unseen, Floats(0.f)));
+    outside = unfitted + slack(rank_ + 1);
+    for (Index j = fitted_; j < rank_; ++j) outside = sub_mul(s[j], s[j], outside);
+    outside = sqrt(max(outside, 0.f));
   }
   unfitted = unfitted - slack(fitted_ + 1);
-  const float *c = task.c.data(), *v = task.v.data();
-  for (const Question& question : task.questions) {
-    Floats along = 0.f, freed = 0.f;
+  const float *c = part.c.data(), *v = part.v.data();
+  for (const Question& question : part.questions) {
+    Batch along = 0.f, freed = 0.f;
     for (Index j = 0; j < rank_; ++j) along = mul_add(s[j], *c++, along);
     for (Index j = 0; j < fitted_; ++j) freed = mul_add(s[j], *v++, freed);
-    along = mul_add(unseen, question.remainder, mul_add(error, question.weight_sum, abs(along)));
-    const Floats room = mul_add(freed, freed, unfitted), ceiling = question.ceiling;
-    *totals = *totals + select(Floats(0.f) < room, min(along * along / room, ceiling), ceiling);
+    along = mul_add(outside, question.remainder, mul_add(error, question.weight_sum, abs(along)));
+    const Batch room = mul_add(freed, freed, unfitted), ceiling = question.ceiling;
+    *totals = *totals + select(Batch(0.f) < room, min(along * along / room, ceiling), ceiling);
     ++totals;
   }
 }

@@ -16,13 +16,15 @@ enum class Form {
 };
 
 constexpr Index kLanes = Floats::kWidth;
-// Streamed operands are handled in groups of this many, which every kernel's block divides.
-constexpr Index kGroup = 24;
+// Streamed operands are handled in groups of this many, and by a kernel in smaller blocks.
+constexpr int kGroup = 96, kLargestBlock = 8;
 constexpr int kMaxProbes = kRegisters == 32 ? 11 : 4;
 
 struct KernelInput {
   const float* stream;  // operands a, one after the other
-  Index stride, operands;
+  Index stride;
+  const int* live;  // the operands to take, and then spare ones to fill a block
+  Index operands;
   const float* lanes;   // rows x kLanes, operands b
   const float* probes;  // rows x probes of this pass
   Index rows;
@@ -35,19 +37,23 @@ template <Form F, int Probes, bool Moments>
 void accumulate(const KernelInput& in, Floats* out, Index sums) {
   constexpr int kFirst = Moments ? 2 : 0, kSums = F == Form::Sum ? 1 : kFirst + Probes;
   constexpr int kFit = (kRegisters - 4) / (kSums + (F == Form::Gap));
-  constexpr int kBlock = kFit >= 8 ? 8 : kFit >= 6 ? 6 : std::clamp(kFit, 1, 4);
+  constexpr int kBlock = kFit >= kLargestBlock ? kLargestBlock
+                         : kFit >= 6           ? 6
+                                               : std::clamp(kFit, 1, 4);
   for (Index first = 0; first < in.operands; first += kBlock) {
-    const float* stream = in.stream + first * in.stride;
+    const int* live = in.live + first;
+    const float* stream[kBlock];
     Floats totals[kBlock][kSums], ratios[kBlock];
     unroll<kBlock>([&](auto i) {
-      if constexpr (F == Form::Gap) ratios[i] = in.ratios[first + i];
+      stream[i] = in.stream + live[i] * in.stride;
+      if constexpr (F == Form::Gap) ratios[i] = in.ratios[live[i]];
       unroll<kSums>([&](auto k) { totals[i][k] = 0.f; });
     });
     for (Index row = 0; row < in.rows; ++row) {
       const Floats b = Floats::load(in.lanes + row * kLanes);
       const float* probes = in.probes + row * Probes;
       unroll<kBlock>([&](auto i) {
-        const Floats a = stream[i * in.stride + row];
+        const Floats a = stream[i][row];
         if constexpr (F == Form::Sum) {
           totals[i][0] = mul_add(a, b, totals[i][0]);
         } else {
@@ -63,7 +69,7 @@ void accumulate(const KernelInput& in, Floats* out, Index sums) {
       });
     }
     unroll<kBlock>([&](auto i) {
-      Floats* to = out + (first + i) * sums;
+      Floats* to = out + live[i] * sums;
       unroll<kSums>([&](auto k) { to[k] = to[k] + totals[i][k]; });
     });
   }

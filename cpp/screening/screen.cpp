@@ -1,6 +1,7 @@
 #include "screening/screen.hpp"
 
 #include "screening/sieve.hpp"
+#include "screening/strainer.hpp"
 #include "support/hash.hpp"
 
 namespace hisisso {
@@ -35,15 +36,19 @@ struct Screen::Worker {
         spreads(screen.space_.screened().tasks().size()),
         losses(screen.lists_.size()) {
     if (const Projection* projection = sievable(*screen.criterion_)) {
-      sieve.emplace(screen.space_, *projection,
-                    [&screen](Index list) { return 1 - screen.lists_[list].loss_bar(); });
+      gate.emplace(screen.space_.screened(), *projection, *screen.stages_,
+                   [&screen](Index list) { return 1 - screen.lists_[list].loss_bar(); });
+      sieve.emplace(screen.space_, *gate);
+      strainer.emplace(screen.space_, *gate);
     }
   }
   Grid<double> scratch;
   Buffer<double> descriptor;
   std::vector<Spread> spreads;
   std::vector<double> losses, work;
+  std::optional<Gate> gate;
   std::optional<Sieve> sieve;
+  std::optional<Strainer> strainer;
   Index rescored = 0;
 };
 
@@ -61,6 +66,7 @@ Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
   std::generate_n(fingerprints_[0], 3 * fingerprints_.stride(),
                   [&] { return 2 * random.uniform() - 1; });
   const Samples& samples = space.screened();
+  if (const Projection* projection = sievable(*criterion_)) stages_.emplace(samples, *projection);
   for (const Block& block : space.blocks()) {
     if (block.has_pole && options.max_excess < HUGE_VAL) continue;
     tiling_.add(block, samples.length(),
@@ -84,16 +90,25 @@ void Screen::run(Index begin, Index end, const Team& team) {
 void Screen::run_tile(const Tile& tile, Worker& worker) {
   if (tile.stream.size() == 0) return;
   const Block& block = *tile.block;
-  const auto consider_pair = [&](Index left, Index right) {
-    const Recipe recipe = block.recipe(left, right);
-    consider(block.op == Op::Column ? space_.nodes()[recipe.left].recipe : recipe, worker);
-  };
   if (worker.sieve && form_of(block.op, space_.screened().log_link())) {
-    return worker.sieve->sift(tile, consider_pair);
+    return worker.sieve->sift(
+        tile, [&](Index left, Index right) { consider(block.recipe(left, right), worker); });
   }
+  std::vector<Recipe> waiting;
+  const auto consider_waiting = [&] {
+    if (worker.strainer) worker.strainer->strain(waiting);
+    for (const Recipe& recipe : waiting) consider(recipe, worker);
+    waiting.clear();
+  };
+  const auto wait = [&](Index left, Index right) {
+    const Recipe recipe = block.recipe(left, right);
+    waiting.push_back(block.op == Op::Column ? space_.nodes()[recipe.left].recipe : recipe);
+    if (std::ssize(waiting) == Strainer::kCapacity) consider_waiting();
+  };
   for (Index i = 0; i < tile.stream.size(); ++i) {
-    for (Index j = 0; j < tile.lanes.size(); ++j) tile.visit(i, j, consider_pair);
+    for (Index j = 0; j < tile.lanes.size(); ++j) tile.visit(i, j, wait);
   }
+  consider_waiting();
 }
 
 bool Screen::selectable(const Node& node) const {

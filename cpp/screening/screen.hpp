@@ -8,6 +8,7 @@
 #include "expansion/space.hpp"
 #include "screening/criterion.hpp"
 #include "screening/crowd.hpp"
+#include "screening/stages.hpp"
 #include "screening/tiles.hpp"
 #include "support/job.hpp"
 
@@ -70,6 +71,7 @@ class Screen : public Job {
   std::unordered_set<Index> excluded_;
   Crowd crowd_;
   Grid<double> fingerprints_;
+  std::optional<Stages> stages_;  // if there is a sieve
   Tiling tiling_;
   double expressions_ = 0;
   std::deque<List> lists_;

@@ -1,12 +1,11 @@
 #include "screening/sieve.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace hisisso {
 namespace {
 
-// Residuals are truncated where the remainder is this share of the lowest correlation still of use.
-constexpr double kRemainderShare = 0.25;
 // An absolute error per row that covers underflow, and the clamping of ratios.
 constexpr float kTiny = 1e-13f;
 constexpr double kWidestRatio = 1e12;
@@ -29,29 +28,26 @@ std::optional<Form> form_of(Op op, bool log_link) {
   return std::nullopt;
 }
 
-Sieve::Sieve(const Space& space, const Projection& projection, Floor floor)
+Sieve::Sieve(const Space& space, Gate& gate)
     : space_(space),
       samples_(space.screened()),
-      projection_(projection),
-      floor_(std::move(floor)),
+      gate_(gate),
       scratch_(space.scratch()),
       column_(samples_.length()),
       spreads_(samples_.tasks().size()),
       // The extra line keeps rows from sharing cache sets.
-      stream_(kGroup, samples_.length() + kPadding<float>),
-      ratios_(kGroup, Floats(1.f)),
-      totals_(kGroup * projection.questions()),
-      floors_(projection.questions()) {}
+      stream_(kGroup + 1, samples_.length() + kPadding<float>),
+      ratios_(kGroup + 1, Floats(1.f)),
+      leads_(kGroup + 1) {}
 
-// The higher the floor, the fewer directions are needed to rule most pairs out.
-void Sieve::choose_rank() {
-  const double tolerance = kRemainderShare * std::sqrt(std::max(floor_(0), 0.0));
-  const Index rank = projection_.rank_within(tolerance);
-  if (bounds_ && bounds_->rank() == rank) return;
-  bounds_.emplace(samples_, projection_, rank);
-  sums_.resize(kGroup * bounds_->sums());
-  const Index facts = std::ssize(spreads_) * bounds_->sums();
-  streamed_ = {std::vector<double>(kGroup), {facts, kGroup}};
+void Sieve::follow_rank() {
+  gate_.choose_rank();
+  if (width_ == gate_.bounds().sums()) return;
+  width_ = gate_.bounds().sums();
+  sums_.assign(spreads_.size(), Buffer<Floats>((kGroup + 1) * width_, 0.f));
+  packed_ = {};
+  const Index facts = std::ssize(spreads_) * width_;
+  streamed_ = {std::vector<double>(kGroup), {facts, kGroup + 1}};
   laned_ = {std::vector<double>(kTileWidth, 1.0), {facts, kTileWidth}};
 }
 
@@ -71,9 +67,9 @@ void Sieve::convert_for_sum(const double* values, float* out, Operands& operands
   std::ranges::transform(column_, out, [](double x) { return static_cast<float>(x); });
   for (Index t = 0; t < std::ssize(spreads_); ++t) {
     const auto [start, count, length] = samples_.tasks()[t];
-    Index fact = t * bounds_->sums();
+    Index fact = t * width_;
     operands.facts[fact][slot] = usable ? static_cast<float>(spreads_[t].norm / norm) : 0;
-    for (const double* probe : bounds_->probes()) {
+    for (const double* probe : gate_.bounds().probes()) {
       operands.facts[++fact][slot] =
           static_cast<float>(dot(&column_[start], probe + start, length));
     }
@@ -97,21 +93,26 @@ void Sieve::convert(int id, bool inverted, bool weighted, float* out, Operands& 
     magnitude = largest(most);
   }
   const double factor = 1 / magnitude, *root = samples_.root();
+  const int* order = gate_.stages().order();
   if (weighted) {
-    for (Index i = 0; i < length; ++i) out[i] = static_cast<float>(values[i] * factor * root[i]);
+    for (Index i = 0; i < length; ++i) {
+      out[i] = static_cast<float>(values[order[i]] * factor * root[order[i]]);
+    }
   } else {
-    for (Index i = 0; i < length; ++i) out[i] = static_cast<float>(values[i] * factor);
+    for (Index i = 0; i < length; ++i) out[i] = static_cast<float>(values[order[i]] * factor);
   }
   operands.scales[slot] = magnitude;
   for (Index t = 0; form_ == Form::Gap && t < std::ssize(spreads_); ++t) {
     const auto [start, count, padded] = samples_.tasks()[t];
     const double norm = std::sqrt(dot(values + start, values + start, padded));
-    operands.facts[t * bounds_->sums()][slot] = static_cast<float>(norm * factor);
+    operands.facts[t * width_][slot] = static_cast<float>(norm * factor);
   }
 }
 
 // A panel holds kLanes operands row by row. Spare lanes keep old numbers, which nobody reads.
 void Sieve::pack_lanes(const Tile& tile) {
+  if (tile.block == packed_.block && tile.lanes.begin == packed_.lanes.begin) return;
+  packed_ = tile;
   const Index count = tile.lanes.size(), length = round_up(samples_.length(), kLanes);
   const Index panels = ceil_div(count, kLanes);
   if (panels_.rows() < panels) panels_ = Grid<float>(panels, length * kLanes);
@@ -154,79 +155,96 @@ void Sieve::set_ratios(Index panel, Index count) {
   }
 }
 
-void Sieve::take_sums(Index task, Index panel, Index count) {
-  const Segment& rows = samples_.tasks()[task];
-  const Index sums = bounds_->sums(), end = rows.start + rows.count;
-  std::fill_n(sums_.data(), kGroup * sums, Floats(0.f));
-  for (Index row = rows.start; row < end; row += kRowChunk) {
+void Sieve::take_sums(Index task, Index panel, Index from, Index to) {
+  const Index start = samples_.tasks()[task].start;
+  for (Index row = start + from; row < start + to; row += kRowChunk) {
     KernelInput input{stream_[0] + row,
                       stream_.stride(),
-                      count,
+                      live_.data(),
+                      lives_,
                       panels_[panel] + row * kLanes,
                       nullptr,
-                      std::min(kRowChunk, end - row),
+                      std::min(kRowChunk, start + to - row),
                       ratios_.data()};
     if (form_ == Form::Sum) {
-      accumulate<Form::Sum, 0, false>(input, sums_.data(), sums);
+      accumulate<Form::Sum, 0, false>(input, sums_[task].data(), width_);
       continue;
     }
-    for (const Pass& pass : bounds_->passes()) {
+    for (const Pass& pass : gate_.bounds().passes()) {
       const bool moments = pass.first == 0;
       input.probes = &pass.probes[row * pass.count];
-      kernel_for(form_, pass.count, moments)(input, &sums_[moments ? 0 : 2 + pass.first], sums);
+      Floats* out = &sums_[task][moments ? 0 : 2 + pass.first];
+      kernel_for(form_, pass.count, moments)(input, out, width_);
     }
   }
 }
 
-void Sieve::bound_task(Index task, Index panel, Index count) {
-  const Index width = bounds_->sums(), fact = task * width;
-  const float relative = bounds_->relative_error(task);
+std::pair<Batch, Batch> Sieve::measure(Index stage, Index task, Index panel, const int* operands,
+                                       Batch* sums) const {
+  const Index fact = task * width_;
+  const float relative = gate_.bounds().relative_error(stage, task);
   const float tiny = kTiny * std::sqrt(static_cast<float>(samples_.tasks()[task].count));
-  const auto of_b = [&](Index k) { return Floats::load(laned_.facts[fact + k] + panel * kLanes); };
-  for (Index i = 0; i < count; ++i) {
-    Floats* sums = &sums_[i * width];
-    Floats size, error;
-    if (form_ == Form::Product) {
-      size = sqrt(sums[1]);
-      error = mul_add(size, relative, tiny);
-    } else {
-      const auto of_a = [&](Index k) { return ratios_[i] * streamed_.facts[fact + k][i]; };
-      const Floats a = of_a(0), b = of_b(0);
-      if (form_ == Form::Sum) {
-        sums[1] = mul_add(2 * sign_ * ratios_[i], sums[0], mul_add(a, a, b * b));
-        sums[0] = 0.f;
-        for (Index k = 2; k < width; ++k) sums[k] = mul_add(of_b(k - 1), sign_, of_a(k - 1));
-      }
-      size = form_ == Form::Sum ? a + b : sqrt(sums[1]);
-      // The operands' own rounding does not shrink when they cancel.
-      error =
-          mul_add(size, relative, mul_add(a + b, 4 * kEpsilon, (ratios_[i] + 1.f) * (20 * tiny)));
-    }
-    bounds_->add(task, sums, size, error, &totals_[i * projection_.questions()]);
+  for (Index k = 0; k < width_; ++k) {
+    sums[k] = Batch::of([&](int i) { return sums_[task][operands[i] * width_ + k]; });
   }
+  Batch size, error;
+  if (form_ == Form::Product) {
+    size = sqrt(sums[1]);
+    error = mul_add(size, relative, tiny);
+  } else {
+    const Batch ratio = Batch::of([&](int i) { return ratios_[operands[i]]; });
+    const auto of_a = [&](Index k) {
+      return ratio * Batch::of([&](int i) { return streamed_.facts[fact + k][operands[i]]; });
+    };
+    const auto of_b = [&](Index k) {
+      return Floats::load(laned_.facts[fact + k] + panel * kLanes);
+    };
+    const Batch a = of_a(0), b = of_b(0);
+    if (form_ == Form::Sum) {
+      sums[1] = mul_add(ratio * (2 * sign_), sums[0], mul_add(a, a, b * b));
+      sums[0] = 0.f;
+      for (Index k = 2; k < width_; ++k) sums[k] = mul_add(of_b(k - 1), sign_, of_a(k - 1));
+    }
+    size = form_ == Form::Sum ? a + b : sqrt(sums[1]);
+    // The operands' own rounding does not shrink when they cancel.
+    error = mul_add(size, relative, mul_add(a + b, 4 * kEpsilon, (ratio + 1.f) * (20 * tiny)));
+  }
+  return {size, error};
 }
 
-void Sieve::report(const Tile& tile, Index first, Index panel, Index count,
-                   const Survivor& survivor) {
-  const Index questions = projection_.questions();
-  const auto read_floors = [&] {
-    for (Index list = 0; list < projection_.lists(); ++list) {
-      floors_[list] = static_cast<float>(floor_(list) * (1 - 1e-5));
+// Keeps the streamed operands that have a pair whose bound reaches a floor.
+void Sieve::rule_out(Index stage, Index panel, Floats in_use) {
+  Index kept = 0;
+  for (Index first = 0; first < lives_; first += kBatch) {
+    const Batch lead = gate_.leads(stage, [&](Index task, Batch* sums) {
+      return measure(stage, task, panel, &live_[first], sums);
+    });
+    unroll<kBatch>([&](int i) {
+      const int operand = live_[first + i];
+      leads_[operand] = lead[i];
+      live_[kept] = operand;
+      kept += any(in_use & (Floats(0.f) <= lead[i])) & (operand < kGroup);
+    });
+  }
+  std::fill_n(&live_[lives_ = kept], kLargestBlock, kGroup);
+}
+
+// Leaves the survivors among `count` streamed operands and the first `lanes` of a panel.
+void Sieve::sift_panel(Index panel, Index count, Index lanes) {
+  [[maybe_unused]] const FlushSubnormals flush;
+  if (form_ != Form::Product) set_ratios(panel, count);
+  std::iota(live_.begin(), live_.begin() + (lives_ = count), 0);
+  std::fill_n(&live_[count], kLargestBlock, kGroup);
+  for (auto& sums : sums_) std::fill_n(sums.data(), count * width_, Floats(0.f));
+  const Stages& stages = gate_.stages();
+  const Floats in_use = Floats::ramp() < static_cast<float>(lanes);
+  for (Index stage = 0, done = -1; stage < stages.size() && lives_ > 0; ++stage) {
+    // A sum's products with the probes come from those of its operands, which are over all rows.
+    if (form_ == Form::Sum ? stage + 1 < stages.size() : !gate_.pauses_after(stage)) continue;
+    for (Index task = 0; task < std::ssize(sums_); ++task) {
+      take_sums(task, panel, stages.end(done, task), stages.end(stage, task));
     }
-  };
-  read_floors();
-  for (Index i = 0; i < count; ++i) {
-    Floats lead = -1.f;
-    for (Index q = 0; q < questions; ++q) {
-      lead = max(lead, totals_[i * questions + q] - floors_[projection_.list_of(q)]);
-    }
-    if (!any(Floats(0.f) <= lead)) continue;
-    float leads[kLanes];
-    lead.store(leads);
-    for (Index lane = 0; lane < std::min(kLanes, tile.lanes.size() - panel * kLanes); ++lane) {
-      if (leads[lane] >= 0) tile.visit(first + i, panel * kLanes + lane, survivor);
-    }
-    read_floors();
+    rule_out(done = stage, panel, in_use);
   }
 }
 
@@ -235,24 +253,24 @@ void Sieve::sift(const Tile& tile, const Survivor& survivor) {
   form_ = *form_of(op, samples_.log_link());
   const Pairing pairing = info(op).pairing;
   sign_ = pairing == Pairing::Difference || pairing == Pairing::Quotient ? -1.f : 1.f;
-  choose_rank();
+  follow_rank();
   pack_lanes(tile);
   for (Index first = 0; first < tile.stream.size(); first += kGroup) {
-    const Index count = std::min(kGroup, tile.stream.size() - first);
+    const Index count = std::min<Index>(kGroup, tile.stream.size() - first);
     pack_stream(tile, first, count);
     for (Index panel = 0; panel < ceil_div(tile.lanes.size(), kLanes); ++panel) {
       const Index useful = std::min(count, tile.stream_end((panel + 1) * kLanes) - first);
       if (useful <= 0) continue;
-      {
-        [[maybe_unused]] const FlushSubnormals flush;
-        if (form_ != Form::Product) set_ratios(panel, useful);
-        std::fill_n(totals_.data(), useful * projection_.questions(), Floats(0.f));
-        for (Index task = 0; task < std::ssize(spreads_); ++task) {
-          take_sums(task, panel, useful);
-          bound_task(task, panel, useful);
+      const Index lanes = std::min(kLanes, tile.lanes.size() - panel * kLanes);
+      gate_.read_floors();
+      sift_panel(panel, useful, lanes);
+      for (const int operand : std::span(live_).first(lives_)) {
+        float leads[kLanes];
+        leads_[operand].store(leads);
+        for (Index lane = 0; lane < lanes; ++lane) {
+          if (leads[lane] >= 0) tile.visit(first + operand, panel * kLanes + lane, survivor);
         }
       }
-      report(tile, first, panel, useful, survivor);
     }
   }
 }

@@ -5,23 +5,21 @@
 #include <optional>
 
 #include "expansion/space.hpp"
-#include "screening/bounds.hpp"
+#include "screening/gate.hpp"
 #include "screening/tiles.hpp"
 
 namespace hisisso {
 
-// How the sieve handles `op`, or nothing if its expressions must each be evaluated.
+// How the sieve handles `op`, or nothing if its expressions go to the `Strainer`.
 std::optional<Form> form_of(Op op, bool log_link);
 
 // One thread's sieve.
 class Sieve {
  public:
-  // Gives the lowest score that a list can still take.
-  using Floor = std::function<double(Index list)>;
   // Receives the positions, in the block, of a pair that could not be ruled out.
   using Survivor = std::function<void(Index left, Index right)>;
 
-  Sieve(const Space& space, const Projection& projection, Floor floor);
+  Sieve(const Space& space, Gate& gate);
   void sift(const Tile& tile, const Survivor& survivor);
 
  private:
@@ -31,21 +29,22 @@ class Sieve {
     Grid<float> facts;  // per task: the length, then for sums each probe's product; by operand
   };
 
-  void choose_rank();
+  void follow_rank();
   void convert(int id, bool inverted, bool weighted, float* out, Operands& operands, Index slot);
   void convert_for_sum(const double* values, float* out, Operands& operands, Index slot);
   void pack_lanes(const Tile& tile);
   void pack_stream(const Tile& tile, Index first, Index count);
   void set_ratios(Index panel, Index count);
-  void take_sums(Index task, Index panel, Index count);
-  void bound_task(Index task, Index panel, Index count);
-  void report(const Tile& tile, Index first, Index panel, Index count, const Survivor& survivor);
+  void sift_panel(Index panel, Index count, Index lanes);
+  void take_sums(Index task, Index panel, Index from, Index to);
+  std::pair<Batch, Batch> measure(Index stage, Index task, Index panel, const int* operands,
+                                  Batch* sums) const;
+  void rule_out(Index stage, Index panel, Floats in_use);
 
   const Space& space_;
   const Samples& samples_;
-  const Projection& projection_;
-  Floor floor_;
-  std::optional<ScoreBounds> bounds_;
+  Gate& gate_;
+  Index width_ = 0;  // how many sums a pair has
   Form form_ = Form::Product;
   float sign_ = 1;  // of b in a sum
 
@@ -54,8 +53,13 @@ class Sieve {
   std::vector<Spread> spreads_;
   Grid<float> stream_, panels_;
   Operands streamed_, laned_;
-  Buffer<Floats> ratios_, sums_, totals_;
-  std::vector<float> floors_;
+  Tile packed_{};  // whose lanes the panels hold
+  // By streamed operand, with a spare one after the group.
+  Buffer<Floats> ratios_, leads_;
+  std::vector<Buffer<Floats>> sums_;  // for each task
+  // The streamed operands that still have a pair in this panel.
+  std::array<int, kGroup + kLargestBlock> live_;
+  Index lives_ = 0;
 };
 
 }  // namespace hisisso

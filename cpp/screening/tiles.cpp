@@ -1,5 +1,7 @@
 #include "screening/tiles.hpp"
 
+#include "screening/kernels.hpp"
+
 namespace hisisso {
 
 void Tiling::add(const Block& block, Index rows, bool sieved) {
@@ -8,14 +10,14 @@ void Tiling::add(const Block& block, Index rows, bool sieved) {
   const bool transposed = sieved && !block.triangular && lefts != rights &&
                           (lefts < rights) == (std::min(lefts, rights) >= 6);
   Cut cut{&block, transposed, transposed ? rights : lefts, transposed ? lefts : rights, 0, 0};
-  // A tile's lanes take at most about 16 MB, and its pairs times rows about 2^27 (2^18 unsieved).
+  // A tile's lanes take at most about 16 MB, and its pairs times rows about 2^28 (2^18 unsieved).
   const Index widest = std::clamp<Index>((Index{1} << 22) / rows / 16 * 16, 32, kTileWidth);
   const Index columns = ceil_div(cut.lanes, sieved ? widest : 16);
   cut.width = sieved ? round_up(ceil_div(cut.lanes, columns), 16) : std::min<Index>(cut.lanes, 16);
-  const Index pairs = (Index{1} << (sieved ? 27 : 18)) / rows;
+  const Index pairs = (Index{1} << (sieved ? 28 : 18)) / rows;
   const Index tallest = std::max<Index>(sieved ? 384 : 1, pairs / cut.width);
   cut.height = ceil_div(cut.streams, ceil_div(cut.streams, tallest));
-  if (sieved) cut.height = round_up(cut.height, 24);
+  if (sieved) cut.height = round_up(cut.height, kGroup);
   cuts_.push_back(cut);
   ends_.push_back(size() + ceil_div(cut.streams, cut.height) * ceil_div(cut.lanes, cut.width));
 }

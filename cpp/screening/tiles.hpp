@@ -7,7 +7,7 @@
 
 namespace hisisso {
 
-constexpr Index kTileWidth = 256;
+constexpr Index kTileWidth = 1024;
 
 struct Interval {
   Index begin, end;

@@ -27,6 +27,8 @@ struct Pack {
   Pack(Raw value) : raw(value) {}
   Pack(T value) : raw(packet::pset1<Raw>(value)) {}
   static Pack load(const T* from) { return packet::ploadu<Raw>(from); }
+  // 0, 1, 2...
+  static Pack ramp() { return packet::plset<Raw>(T(0)); }
   void store(T* to) const { packet::pstoreu(to, raw); }
 
   friend Pack operator+(Pack a, Pack b) { return packet::padd(a.raw, b.raw); }
@@ -66,6 +68,42 @@ EIGEN_ALWAYS_INLINE void unroll(Body&& body) {
     (body(std::integral_constant<int, I>{}), ...);
   }(std::make_integer_sequence<int, Count>{});
 }
+
+// Several registers that take the same steps.
+template <class T, int Count>
+struct Bundle {
+  using P = Pack<T>;
+  using In = const Bundle&;
+  P packs[Count];
+
+  Bundle() = default;
+  EIGEN_ALWAYS_INLINE Bundle(P pack) {
+    *this = of([&](int) { return pack; });
+  }
+  EIGEN_ALWAYS_INLINE Bundle(T value) : Bundle(P(value)) {}
+  template <class Term>
+  EIGEN_ALWAYS_INLINE static Bundle of(Term term) {
+    Bundle result;
+    unroll<Count>([&](int i) { result.packs[i] = term(i); });
+    return result;
+  }
+  P operator[](int i) const { return packs[i]; }
+
+  // clang-format off
+  friend Bundle operator+(In a, In b) { return of([&](int i) { return a[i] + b[i]; }); }
+  friend Bundle operator-(In a, In b) { return of([&](int i) { return a[i] - b[i]; }); }
+  friend Bundle operator*(In a, In b) { return of([&](int i) { return a[i] * b[i]; }); }
+  friend Bundle operator/(In a, In b) { return of([&](int i) { return a[i] / b[i]; }); }
+  friend Bundle operator<(In a, In b) { return of([&](int i) { return a[i] < b[i]; }); }
+  friend Bundle min(In a, In b) { return of([&](int i) { return min(a[i], b[i]); }); }
+  friend Bundle max(In a, In b) { return of([&](int i) { return max(a[i], b[i]); }); }
+  friend Bundle abs(In a) { return of([&](int i) { return abs(a[i]); }); }
+  friend Bundle sqrt(In a) { return of([&](int i) { return sqrt(a[i]); }); }
+  friend Bundle mul_add(In a, In b, In c) { return of([&](int i) { return mul_add(a[i], b[i], c[i]); }); }
+  friend Bundle sub_mul(In a, In b, In c) { return of([&](int i) { return sub_mul(a[i], b[i], c[i]); }); }
+  friend Bundle select(In a, In b, In c) { return of([&](int i) { return select(a[i], b[i], c[i]); }); }
+  // clang-format on
+};
 
 // The sum of term(i) over the registers of a padded length, on four independent chains.
 template <class T, class Term>

@@ -77,6 +77,7 @@ if(HISISSO_PYTHON)
   target_link_libraries(bindings PUBLIC pybind11::module pybind11::opt_size)
 
   pybind11_add_module(_cpu NO_EXTRAS cpp/bindings/cpu.cpp)
+  target_link_libraries(_cpu PRIVATE parallel)
   install(TARGETS _cpu DESTINATION hisisso)
   foreach(level IN LISTS HISISSO_LEVELS)
     pybind11_add_module(_core_${level} NO_EXTRAS cpp/bindings/module.cpp)

@@ -10,7 +10,7 @@ import hisisso
 ROOT = Path(hisisso.__file__).parent
 FILES = {path.relative_to(ROOT).with_suffix("").parts: path for path in ROOT.rglob("*.py")}
 LAYERS = [
-    "_defaults _engine _files _labels _parameters errors units tables datasets chemistry",
+    "_defaults _engine _files _labels _openmp _parameters errors units tables datasets chemistry",
     "model",
     "estimation running",
     "sisso hierarchy genetic growth typed",

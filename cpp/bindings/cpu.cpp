@@ -1,5 +1,7 @@
-// Tells which builds of the engine this processor and operating system can run.
+// Tells which builds of the engine this machine can run, and on how many threads.
 #include <pybind11/pybind11.h>
+
+#include "support/parallel.hpp"
 
 #if defined(_MSC_VER) && defined(_M_X64)
 #include <intrin.h>
@@ -42,4 +44,5 @@ PYBIND11_MODULE(_cpu, module) {
     if (support.avx512) levels.append("avx512");
     return levels;
   });
+  module.def("default_threads", &hisisso::default_threads);
 }

@@ -16,6 +16,9 @@ struct Team {
   Team sized_for(double work) const { return {work < 5e5 ? 1 : threads, poll}; }
 };
 
+// OpenMP's team size for the calling thread: OMP_NUM_THREADS, unless the program has set another.
+int default_threads();
+
 // Calls body(item, thread) for each item in [begin, end), starting them in ascending order.
 // The first exception stops the loop and is rethrown.
 void parallel_for(Index begin, Index end, const Team& team,

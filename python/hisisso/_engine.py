@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import joblib
 
+from . import _openmp
 from .errors import InputError
 
 
@@ -36,20 +37,17 @@ OPERATORS = {operator.name: operator for operator in core.operators()}
 OPERATOR_NAMES = {operator.code: name for name, operator in OPERATORS.items()}
 
 _CORES: int = joblib.cpu_count()
-_IMPORTING_PROCESS = os.getpid()
 
 
 def resolve_threads(n_jobs: int | None) -> int:
-    """The threads to use. None or -1 is all that the container and OMP_NUM_THREADS allow."""
+    """The threads to use. None or -1 is all that the container and OpenMP's limit allow."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a non-zero whole number or None, not {n_jobs!r}.")
-    if os.getpid() != _IMPORTING_PROCESS:
+    if _openmp.forked():
         return 1  # OpenMP's pool does not survive a fork: a second thread would hang.
     if n_jobs is not None and n_jobs > 0:
         return min(int(n_jobs), 4 * _CORES)
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
-    allowed = min(int(limit), _CORES) if limit.isdecimal() else _CORES
-    return max(1, allowed + 1 + int(n_jobs or -1))
+    return max(1, min(_openmp.default_threads(), _CORES) + 1 + int(n_jobs or -1))
 
 
 __all__ = ["LEVEL", "OPERATORS", "OPERATOR_NAMES", "available_levels", "core", "resolve_threads"]

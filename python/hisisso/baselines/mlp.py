@@ -121,9 +121,10 @@ def _layer(torch: Any, inputs: int, outputs: int, generator: Any) -> tuple[Any, 
 
 @contextmanager
 def _torch(n_jobs: int | None) -> Iterator[Any]:
+    threads = resolve_threads(n_jobs)  # First: as PyTorch starts, it resets OpenMP's limit.
     torch = require("torch", "mlp")
     before = torch.get_num_threads()
-    torch.set_num_threads(resolve_threads(n_jobs))
+    torch.set_num_threads(threads)
     try:
         yield torch
     finally:

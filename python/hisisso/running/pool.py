@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
+from .._openmp import stay_unbound
 from ..errors import InputError
 from ..model import Model, load
 from ..tables.columns import Array
@@ -143,10 +144,9 @@ class Pool:
         context, libraries, stop = self.context, ThreadpoolController(), threading.Event()
         threads = context.threads // workers
         share = {"n_jobs": threads, "capped": True, "sharing": context.sharing * workers}
-        limit = partial(libraries.limit, limits=threads)
-        pool = ThreadPoolExecutor(workers, initializer=partial(limit, user_api="openmp"))
+        pool = ThreadPoolExecutor(workers, initializer=partial(_prepare, libraries, threads))
         try:
-            with limit(user_api="blas"):
+            with libraries.limit(limits=threads):
                 yield from self._submit(pool, tasks, **share, stops=(*context.stops, stop))
         except InputError:
             stop.set()
@@ -170,6 +170,12 @@ class Pool:
         finally:
             for future in futures:
                 future.cancel()
+
+
+def _prepare(libraries: ThreadpoolController, threads: int) -> None:
+    """Most OpenMP runtimes keep their limit and their binding for each thread apart."""
+    libraries.limit(limits=threads, user_api="openmp")
+    stay_unbound(libraries)
 
 
 def _run(task: Task, context: Context, ticket: str = "") -> Outcome:

@@ -272,6 +272,16 @@ def test_dask_from_the_command(client, command, tmp_path, line):
     assert tasks_run(client) > before + 3
 
 
+def test_the_manuals_dask_worker_is_not_held_to_one_cores_memory(request):
+    cli = pytest.importorskip("distributed.cli.dask_worker")
+    manual = (request.config.rootpath / "docs" / "clusters.md").read_text("utf-8")
+    arguments = manual.partition("\ndask worker ")[2].partition("&")[0].split()
+    given = cli.main.make_context("worker", arguments).params
+    memory = pytest.importorskip("distributed.worker_memory")
+    limit = memory.parse_memory_limit(given["memory_limit"], given["nthreads"], 64, logger=None)
+    assert (given["nthreads"], limit) == (1, None)
+
+
 def die_once(marker, work, *arguments):
     """The first worker to get here is killed, with its work in hand."""
     result = work(*arguments)

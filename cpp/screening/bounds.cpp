@@ -77,16 +77,19 @@ struct ScoreBounds::Moments {
 
 ScoreBounds::ScoreBounds(const Samples& samples, const Projection& projection, const Stages& stages,
                          Index rank)
-    : rank_(rank),
-      fitted_(projection.fitted()),
-      skipped_(samples.weighted() && samples.intercept()),
-      truncated_(rank < projection.rank()),
+    : shape_{std::ssize(samples.tasks()),
+             projection.questions(),
+             rank,
+             projection.fitted(),
+             samples.weighted() && samples.intercept(),
+             rank < projection.rank()},
       parts_(stages.size()) {
-  if (skipped_) probes_.push_back(samples.level());
+  if (shape_.skipped) probes_.push_back(samples.level());
   for (Index j = 0; j < rank; ++j) probes_.push_back(projection.direction(j));
   const Index total = std::ssize(probes_);
   vectors_ = Grid<double>(1 + total, samples.length());
-  if (samples.intercept() && !skipped_) std::copy_n(samples.root(), samples.length(), vectors_[0]);
+  if (samples.intercept() && !shape_.skipped)
+    std::copy_n(samples.root(), samples.length(), vectors_[0]);
   for (Index j = 0; j < total; ++j) stages.gather(probes_[j], vectors_[1 + j]);
   for (Index first = 0, left = ceil_div(total, kMaxProbes); left > 0; --left) {
     const int count = static_cast<int>((total - first) / left);
@@ -117,7 +120,7 @@ ScoreBounds::ScoreBounds(const Samples& samples, const Projection& projection, c
 // Restates each question on the part's rows: its residual less what the kept terms fit there.
 ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
                                          const Moments& moments, std::span<double> unseen) const {
-  const Index size = sums() - 1, first = 1 + skipped_, rows = moments.rows;
+  const Index size = sums() - 1, first = 1 + shape_.skipped, rows = moments.rows;
   for (Index j = 0; j < projection.rank(); ++j) {
     const double* weights = projection.residual_weights(t, j);
     for (Index q = 0; q < projection.questions(); ++q) unseen[q] += weights[q] * weights[q];
@@ -128,7 +131,7 @@ ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
   if (amplification > kMostAmplification) return part;
   // Rounding steps: within a chunk, across chunks, and in the operands and the bound itself.
   const Index steps = std::min(rows, kRowChunk) + ceil_div(rows, kRowChunk) +
-                      moments.stages.size() + 3 * rank_ + 28;
+                      moments.stages.size() + 3 * shape_.rank + 28;
   part.relative_error = steps * kEpsilon;
   part.mean_factor = static_cast<float>(mixing[0][0] * mixing[0][0]);
   part.amplification = static_cast<float>(amplification);
@@ -137,19 +140,20 @@ ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
   }
   std::vector<double> c(size), freed(size), v(size);
   for (Index q = 0; q < projection.questions(); ++q) {
-    for (Index j = 0; j < fitted_; ++j) freed[first + j] = projection.freed_weights(t, j)[q];
+    for (Index j = 0; j < shape_.fitted; ++j) freed[first + j] = projection.freed_weights(t, j)[q];
     for (Index j = 0; j < size; ++j) c[j] = inner(mixing[j], moments.along[q], j + 1);
-    for (Index j = first; j < first + fitted_; ++j) v[j] = inner(mixing[j], freed.data(), j + 1);
+    for (Index j = first; j < first + shape_.fitted; ++j)
+      v[j] = inner(mixing[j], freed.data(), j + 1);
     const double rest = std::max(moments.squares[q] - inner(c.data(), c.data(), size), 0.0);
     const double length = std::sqrt(inner(v.data(), v.data(), size));
     for (double& weight : v) weight = length > 0 ? weight / length : 0;
     const double regained = inner(c.data(), v.data(), size);
     double weight_sum = 0, ceiling = rest;
-    for (Index j = 0; j < rank_; ++j) {
-      const double weight = j < fitted_ ? regained * v[first + j] : c[first + j];
+    for (Index j = 0; j < shape_.rank; ++j) {
+      const double weight = j < shape_.fitted ? regained * v[first + j] : c[first + j];
       weight_sum += std::abs(weight), ceiling += weight * weight;
       part.c.push_back(static_cast<float>(weight));
-      if (j < fitted_) part.v.push_back(static_cast<float>(v[first + j]));
+      if (j < shape_.fitted) part.v.push_back(static_cast<float>(v[first + j]));
     }
     part.questions.push_back({static_cast<float>(weight_sum),
                               static_cast<float>(std::sqrt(rest + kSquareError)),
@@ -157,45 +161,6 @@ ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
     unseen[q] -= ceiling;
   }
   return part;
-}
-
-void ScoreBounds::add(Index stage, Index task, Batch* sums, const Batch& size,
-                      const Batch& raw_error, Batch* totals) const {
-  const Part& part = parts_[stage][task];
-  if (part.questions.empty()) return;
-  const float* mixing = part.mixing.data() + part.mixing.size();
-  for (Index j = std::ssize(probes_); j > 0 && !part.mixing.empty(); --j) {
-    mixing -= j + 1;
-    Batch mixed = sums[0] * mixing[0];
-    for (Index k = 1; k <= j; ++k) mixed = mul_add(sums[1 + k], mixing[k], mixed);
-    sums[1 + j] = mixed;
-  }
-  const Batch *s = sums + 2 + skipped_, error = raw_error * part.amplification;
-  // The error of |f|^2 less the squares of k of its projections.
-  const auto slack = [&](Index k) {
-    const float count = static_cast<float>(k);
-    return error * (1 + std::sqrt(count)) * mul_add(error, count + 1, size + size);
-  };
-  Batch unfitted = sub_mul(sums[0] * part.mean_factor, sums[0], sums[1]);
-  for (Index j = -skipped_; j < fitted_; ++j) unfitted = sub_mul(s[j], s[j], unfitted);
-  // A residual's remainder meets only the part of f outside the directions in use.
-  Batch outside = 0.f;
-  if (truncated_) {
-    outside = unfitted + slack(rank_ + 1);
-    for (Index j = fitted_; j < rank_; ++j) outside = sub_mul(s[j], s[j], outside);
-    outside = sqrt(max(outside, 0.f));
-  }
-  unfitted = unfitted - slack(fitted_ + 1);
-  const float *c = part.c.data(), *v = part.v.data();
-  for (const Question& question : part.questions) {
-    Batch along = 0.f, freed = 0.f;
-    for (Index j = 0; j < rank_; ++j) along = mul_add(s[j], *c++, along);
-    for (Index j = 0; j < fitted_; ++j) freed = mul_add(s[j], *v++, freed);
-    along = mul_add(outside, question.remainder, mul_add(error, question.weight_sum, abs(along)));
-    const Batch room = mul_add(freed, freed, unfitted), ceiling = question.ceiling;
-    *totals = *totals + select(Batch(0.f) < room, min(along * along / room, ceiling), ceiling);
-    ++totals;
-  }
 }
 
 }  // namespace hisisso

@@ -2,6 +2,8 @@
 // rows up to a stage's end.
 #pragma once
 
+#include <cmath>
+
 #include "screening/kernels.hpp"
 #include "screening/stages.hpp"
 
@@ -22,13 +24,28 @@ struct Pass {
   Buffer<float> probes;  // rows x count, in the stages' order
 };
 
+// The lengths of the loops in a bound.
+struct Shape {
+  Index tasks, questions, rank, fitted;
+  Index skipped;  // 1 if the weighted intercept is a probe of its own, before the directions
+  bool truncated;
+  bool operator==(const Shape&) const = default;
+};
+
+// Those of every search's first term, as constants: there the loops would cost more than the rest.
+struct FirstTerm {
+  static constexpr Index tasks = 1, questions = 1, rank = 1, fitted = 0, skipped = 0;
+  static constexpr bool truncated = false;
+  static constexpr Shape kShape{tasks, questions, rank, fitted, skipped, truncated};
+};
+
 // The sums of a pair are laid out as: sum of f, sum of f^2, then f . probe for each probe.
 class ScoreBounds {
  public:
   ScoreBounds(const Samples& samples, const Projection& projection, const Stages& stages,
               Index rank);
 
-  Index rank() const { return rank_; }
+  const Shape& shape() const { return shape_; }
   Index sums() const { return 2 + std::ssize(probes_); }
   const std::vector<const double*>& probes() const { return probes_; }
   // In the stages' order: the ones of an unweighted intercept (or zeros), then the probes.
@@ -41,8 +58,9 @@ class ScoreBounds {
 
   // Adds to each question's total a bound on its score in `task`. `size` is at least |f|, and
   // `error` is at least the error of f's product with any unit vector. `sums` is overwritten.
-  void add(Index stage, Index task, Batch* sums, const Batch& size, const Batch& error,
-           Batch* totals) const;
+  template <class Sizes>
+  void add(const Sizes& shape, Index stage, Index task, Batch* sums, const Batch& size,
+           const Batch& error, Batch* totals) const;
 
  private:
   struct Question {
@@ -62,14 +80,55 @@ class ScoreBounds {
   Part summarise(const Projection& projection, Index task, const Moments& moments,
                  std::span<double> unseen) const;
 
-  Index rank_, fitted_;
-  Index skipped_;  // 1 if the weighted intercept is a probe of its own, before the directions
-  bool truncated_;
+  Shape shape_;
   std::vector<const double*> probes_;
   Grid<double> vectors_;
   std::vector<Pass> passes_;
   std::vector<std::vector<Part>> parts_;  // by stage and task
   std::vector<std::vector<float>> unseen_;
 };
+
+template <class Sizes>
+EIGEN_ALWAYS_INLINE void ScoreBounds::add(const Sizes& shape, Index stage, Index task, Batch* sums,
+                                          const Batch& size, const Batch& raw_error,
+                                          Batch* totals) const {
+  const Part& part = parts_[stage][task];
+  if (part.questions.empty()) return;
+  const float* mixing = part.mixing.data() + part.mixing.size();
+  for (Index j = shape.skipped + shape.rank; j > 0 && !part.mixing.empty(); --j) {
+    mixing -= j + 1;
+    Batch mixed = sums[0] * mixing[0];
+    for (Index k = 1; k <= j; ++k) mixed = mul_add(sums[1 + k], mixing[k], mixed);
+    sums[1 + j] = mixed;
+  }
+  const Batch *s = sums + 2 + shape.skipped, error = raw_error * part.amplification;
+  // The error of |f|^2 less the squares of k of its projections.
+  const auto slack = [&](Index k) {
+    const float count = static_cast<float>(k);
+    return error * (1 + std::sqrt(count)) * mul_add(error, count + 1, size + size);
+  };
+  Batch unfitted = sub_mul(sums[0] * part.mean_factor, sums[0], sums[1]);
+  for (Index j = -shape.skipped; j < shape.fitted; ++j) unfitted = sub_mul(s[j], s[j], unfitted);
+  // A residual's remainder meets only the part of f outside the directions in use.
+  Batch outside = 0.f;
+  if (shape.truncated) {
+    outside = unfitted + slack(shape.rank + 1);
+    for (Index j = shape.fitted; j < shape.rank; ++j) outside = sub_mul(s[j], s[j], outside);
+    outside = sqrt(max(outside, 0.f));
+  }
+  unfitted = unfitted - slack(shape.fitted + 1);
+  const float *c = part.c.data(), *v = part.v.data();
+  for (Index q = 0; q < shape.questions; ++q) {
+    const Question& question = part.questions[q];
+    Batch along = 0.f, freed = 0.f;
+    for (Index j = 0; j < shape.rank; ++j) along = mul_add(s[j], *c++, along);
+    for (Index j = 0; j < shape.fitted; ++j) freed = mul_add(s[j], *v++, freed);
+    along = mul_add(error, question.weight_sum, abs(along));
+    if (shape.truncated) along = mul_add(outside, question.remainder, along);
+    const Batch room = shape.fitted ? mul_add(freed, freed, unfitted) : unfitted,
+                ceiling = question.ceiling;
+    totals[q] = totals[q] + select(Batch(0.f) < room, min(along * along / room, ceiling), ceiling);
+  }
+}
 
 }  // namespace hisisso

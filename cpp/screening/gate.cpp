@@ -21,7 +21,7 @@ Gate::Gate(const Samples& samples, const Projection& projection, const Stages& s
 void Gate::choose_rank() {
   const double tolerance = kRemainderShare * std::sqrt(std::max(floor_(0), 0.0));
   const Index rank = projection_.rank_within(tolerance);
-  if (bounds_ && bounds_->rank() == rank) return;
+  if (bounds_ && bounds_->shape().rank == rank) return;
   bounds_.emplace(samples_, projection_, stages_, rank);
   sums_.resize(bounds_->sums());
 }

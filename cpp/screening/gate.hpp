@@ -25,17 +25,16 @@ class Gate {
 
   // Not negative for the expressions whose bound reaches a floor. measure(task, sums) writes their
   // sums up to the stage's end, and returns the size and the error that `ScoreBounds::add` takes.
-  template <class Measure>
-  Batch leads(Index stage, Measure measure) {
-    for (Index q = 0; q < std::ssize(floors_); ++q) {
-      totals_[q] = bounds_->unseen(stage, q) - floors_[q];
+  template <class Sizes, class Measure>
+  EIGEN_ALWAYS_INLINE Batch leads(const Sizes& shape, Index stage, Measure measure) {
+    Batch *sums = sums_.data(), *totals = totals_.data();
+    for (Index q = 0; q < shape.questions; ++q) totals[q] = bounds_->unseen(stage, q) - floors_[q];
+    for (Index task = 0; task < shape.tasks; ++task) {
+      const auto [size, error] = measure(task, sums);
+      bounds_->add(shape, stage, task, sums, size, error, totals);
     }
-    for (Index task = 0; task < std::ssize(samples_.tasks()); ++task) {
-      const auto [size, error] = measure(task, sums_.data());
-      bounds_->add(stage, task, sums_.data(), size, error, totals_.data());
-    }
-    Batch lead = totals_[0];
-    for (Index q = 1; q < std::ssize(floors_); ++q) lead = max(lead, totals_[q]);
+    Batch lead = totals[0];
+    for (Index q = 1; q < shape.questions; ++q) lead = max(lead, totals[q]);
     return lead;
   }
 

@@ -38,7 +38,7 @@ Sieve::Sieve(const Space& space, Gate& gate)
       // The extra line keeps rows from sharing cache sets.
       stream_(kGroup + 1, samples_.length() + kPadding<float>),
       ratios_(kGroup + 1, Floats(1.f)),
-      leads_(kGroup + 1) {}
+      hopes_(kGroup + 1) {}
 
 void Sieve::follow_rank() {
   gate_.choose_rank();
@@ -179,13 +179,16 @@ void Sieve::take_sums(Index task, Index panel, Index from, Index to) {
   }
 }
 
-std::pair<Batch, Batch> Sieve::measure(Index stage, Index task, Index panel, const int* operands,
-                                       Batch* sums) const {
-  const Index fact = task * width_;
+template <class Sizes>
+EIGEN_ALWAYS_INLINE std::pair<Batch, Batch> Sieve::measure(const Sizes& shape, Index stage,
+                                                           Index task, Index panel,
+                                                           const int* operands, Batch* sums) const {
+  const Index width = 2 + shape.skipped + shape.rank, fact = task * width;
+  const Floats* taken = sums_[task].data();
   const float relative = gate_.bounds().relative_error(stage, task);
   const float tiny = kTiny * std::sqrt(static_cast<float>(samples_.tasks()[task].count));
-  for (Index k = 0; k < width_; ++k) {
-    sums[k] = Batch::of([&](int i) { return sums_[task][operands[i] * width_ + k]; });
+  for (Index k = 0; k < width; ++k) {
+    sums[k] = Batch::of([&](int i) { return taken[operands[i] * width + k]; });
   }
   Batch size, error;
   if (form_ == Form::Product) {
@@ -203,7 +206,7 @@ std::pair<Batch, Batch> Sieve::measure(Index stage, Index task, Index panel, con
     if (form_ == Form::Sum) {
       sums[1] = mul_add(ratio * (2 * sign_), sums[0], mul_add(a, a, b * b));
       sums[0] = 0.f;
-      for (Index k = 2; k < width_; ++k) sums[k] = mul_add(of_b(k - 1), sign_, of_a(k - 1));
+      for (Index k = 2; k < width; ++k) sums[k] = mul_add(of_b(k - 1), sign_, of_a(k - 1));
     }
     size = form_ == Form::Sum ? a + b : sqrt(sums[1]);
     // The operands' own rounding does not shrink when they cancel.
@@ -213,18 +216,19 @@ std::pair<Batch, Batch> Sieve::measure(Index stage, Index task, Index panel, con
 }
 
 // Keeps the streamed operands that have a pair whose bound reaches a floor.
-void Sieve::rule_out(Index stage, Index panel, Floats in_use) {
-  Index kept = 0;
+template <class Sizes>
+HISISSO_FLATTEN void Sieve::rule_out(const Sizes& shape, Index stage, Index panel, Floats in_use) {
   for (Index first = 0; first < lives_; first += kBatch) {
-    const Batch lead = gate_.leads(stage, [&](Index task, Batch* sums) {
-      return measure(stage, task, panel, &live_[first], sums);
+    const Batch lead = gate_.leads(shape, stage, [&](Index task, Batch* sums) {
+      return measure(shape, stage, task, panel, &live_[first], sums);
     });
-    unroll<kBatch>([&](int i) {
-      const int operand = live_[first + i];
-      leads_[operand] = lead[i];
-      live_[kept] = operand;
-      kept += any(in_use & (Floats(0.f) <= lead[i])) & (operand < kGroup);
-    });
+    unroll<kBatch>(
+        [&](int i) { hopes_[live_[first + i]].raw = (in_use & (Floats(0.f) <= lead[i])).raw; });
+  }
+  Index kept = 0;
+  for (const int operand : std::span(live_).first(lives_)) {
+    live_[kept] = operand;
+    kept += any(hopes_[operand]);
   }
   std::fill_n(&live_[lives_ = kept], kLargestBlock, kGroup);
 }
@@ -237,6 +241,7 @@ void Sieve::sift_panel(Index panel, Index count, Index lanes) {
   std::fill_n(&live_[count], kLargestBlock, kGroup);
   for (auto& sums : sums_) std::fill_n(sums.data(), count * width_, Floats(0.f));
   const Stages& stages = gate_.stages();
+  const Shape shape = gate_.bounds().shape();
   const Floats in_use = Floats::ramp() < static_cast<float>(lanes);
   for (Index stage = 0, done = -1; stage < stages.size() && lives_ > 0; ++stage) {
     // A sum's products with the probes come from those of its operands, which are over all rows.
@@ -244,7 +249,9 @@ void Sieve::sift_panel(Index panel, Index count, Index lanes) {
     for (Index task = 0; task < std::ssize(sums_); ++task) {
       take_sums(task, panel, stages.end(done, task), stages.end(stage, task));
     }
-    rule_out(done = stage, panel, in_use);
+    shape == FirstTerm::kShape ? rule_out(FirstTerm{}, stage, panel, in_use)
+                               : rule_out(shape, stage, panel, in_use);
+    done = stage;
   }
 }
 
@@ -265,10 +272,10 @@ void Sieve::sift(const Tile& tile, const Survivor& survivor) {
       gate_.read_floors();
       sift_panel(panel, useful, lanes);
       for (const int operand : std::span(live_).first(lives_)) {
-        float leads[kLanes];
-        leads_[operand].store(leads);
+        float hopes[kLanes];
+        (hopes_[operand] & 1.f).store(hopes);
         for (Index lane = 0; lane < lanes; ++lane) {
-          if (leads[lane] >= 0) tile.visit(first + operand, panel * kLanes + lane, survivor);
+          if (hopes[lane] > 0) tile.visit(first + operand, panel * kLanes + lane, survivor);
         }
       }
     }

@@ -37,9 +37,11 @@ class Sieve {
   void set_ratios(Index panel, Index count);
   void sift_panel(Index panel, Index count, Index lanes);
   void take_sums(Index task, Index panel, Index from, Index to);
-  std::pair<Batch, Batch> measure(Index stage, Index task, Index panel, const int* operands,
-                                  Batch* sums) const;
-  void rule_out(Index stage, Index panel, Floats in_use);
+  template <class Sizes>
+  std::pair<Batch, Batch> measure(const Sizes& shape, Index stage, Index task, Index panel,
+                                  const int* operands, Batch* sums) const;
+  template <class Sizes>
+  void rule_out(const Sizes& shape, Index stage, Index panel, Floats in_use);
 
   const Space& space_;
   const Samples& samples_;
@@ -55,7 +57,7 @@ class Sieve {
   Operands streamed_, laned_;
   Tile packed_{};  // whose lanes the panels hold
   // By streamed operand, with a spare one after the group.
-  Buffer<Floats> ratios_, leads_;
+  Buffer<Floats> ratios_, hopes_;     // the last are masks of the lanes not ruled out
   std::vector<Buffer<Floats>> sums_;  // for each task
   // The streamed operands that still have a pair in this panel.
   std::array<int, kGroup + kLargestBlock> live_;

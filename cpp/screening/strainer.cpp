@@ -67,8 +67,9 @@ void Strainer::strain(std::vector<Recipe>& recipes) {
         take_sums(recipes[slot], slot, t, stages.end(done, t), stages.end(stage, t));
       }
     }
-    const Batch found = gate_.leads(
-        done = stage, [&](Index task, Batch* sums) { return measure(stage, task, sums); });
+    const Batch found =
+        gate_.leads(gate_.bounds().shape(), done = stage,
+                    [&](Index task, Batch* sums) { return measure(stage, task, sums); });
     float leads[kCapacity];
     unroll<kBatch>([&](int i) { found[i].store(leads + i * kLanes); });
     // A sum that is no number comes from an undefined value.

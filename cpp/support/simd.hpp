@@ -17,6 +17,13 @@ constexpr int kRegisters = 32;
 constexpr int kRegisters = 16;
 #endif
 
+// Inlines all that a function calls, lambdas too.
+#ifdef __GNUC__
+#define HISISSO_FLATTEN [[gnu::flatten]]
+#else
+#define HISISSO_FLATTEN
+#endif
+
 template <class T>
 struct Pack {
   using Raw = typename packet::packet_traits<T>::type;
@@ -77,6 +84,12 @@ struct Bundle {
   P packs[Count];
 
   Bundle() = default;
+  // GCC would copy the whole in halves of registers, which stalls every load that follows.
+  EIGEN_ALWAYS_INLINE Bundle(In other) { *this = other; }
+  EIGEN_ALWAYS_INLINE Bundle& operator=(In other) {
+    unroll<Count>([&](int i) { packs[i].raw = other.packs[i].raw; });
+    return *this;
+  }
   EIGEN_ALWAYS_INLINE Bundle(P pack) {
     *this = of([&](int) { return pack; });
   }
@@ -84,10 +97,10 @@ struct Bundle {
   template <class Term>
   EIGEN_ALWAYS_INLINE static Bundle of(Term term) {
     Bundle result;
-    unroll<Count>([&](int i) { result.packs[i] = term(i); });
+    unroll<Count>([&](int i) { result.packs[i].raw = P(term(i)).raw; });
     return result;
   }
-  P operator[](int i) const { return packs[i]; }
+  P operator[](int i) const { return packs[i].raw; }
 
   // clang-format off
   friend Bundle operator+(In a, In b) { return of([&](int i) { return a[i] + b[i]; }); }

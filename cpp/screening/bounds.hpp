@@ -13,6 +13,9 @@ namespace hisisso {
 constexpr Index kRowChunk = 256;
 constexpr float kEpsilon = 0x1p-24f;
 
+// So far below the square of any error but none that it lifts a bound to its ceiling.
+constexpr float kNoRoom = 0x1p-125f;
+
 // Bounds are taken for this many streamed operands at once, which spreads the cost of their loops.
 constexpr int kBatch = 4;
 using Batch = Bundle<float, kBatch>;
@@ -125,9 +128,8 @@ EIGEN_ALWAYS_INLINE void ScoreBounds::add(const Sizes& shape, Index stage, Index
     for (Index j = 0; j < shape.fitted; ++j) freed = mul_add(s[j], *v++, freed);
     along = mul_add(error, question.weight_sum, abs(along));
     if (shape.truncated) along = mul_add(outside, question.remainder, along);
-    const Batch room = shape.fitted ? mul_add(freed, freed, unfitted) : unfitted,
-                ceiling = question.ceiling;
-    totals[q] = totals[q] + select(Batch(0.f) < room, min(along * along / room, ceiling), ceiling);
+    const Batch room = shape.fitted ? mul_add(freed, freed, unfitted) : unfitted;
+    totals[q] = totals[q] + min(along * along / max(room, kNoRoom), question.ceiling);
   }
 }
 

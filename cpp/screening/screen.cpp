@@ -67,8 +67,10 @@ Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
                   [&] { return 2 * random.uniform() - 1; });
   const Samples& samples = space.screened();
   if (const Projection* projection = sievable(*criterion_)) stages_.emplace(samples, *projection);
-  for (const Block& block : space.blocks()) {
-    if (block.has_pole && options.max_excess < HUGE_VAL) continue;
+  blocks_ = space.blocks();
+  if (options.max_excess < HUGE_VAL) std::erase_if(blocks_, std::mem_fn(&Block::has_pole));
+  blocks_ = joined(blocks_);
+  for (const Block& block : blocks_) {
     tiling_.add(block, samples.length(),
                 sievable(*criterion_) && form_of(block.op, samples.log_link()));
     expressions_ += block.count(space.nodes());

@@ -72,6 +72,7 @@ class Screen : public Job {
   Crowd crowd_;
   Grid<double> fingerprints_;
   std::optional<Stages> stages_;  // if there is a sieve
+  std::vector<Block> blocks_;
   Tiling tiling_;
   double expressions_ = 0;
   std::deque<List> lists_;

@@ -9,6 +9,9 @@ namespace {
 // An absolute error per row that covers underflow, and the clamping of ratios.
 constexpr float kTiny = 1e-13f;
 constexpr double kWidestRatio = 1e12;
+// A product's operands are zero or lie between these, so that its square neither overflows nor
+// vanishes. Sparse columns make many products that are zero, and are so known to explain nothing.
+constexpr double kLeastFactor = 0x1p-31, kLargestFactor = 0x1p24;
 
 }  // namespace
 
@@ -92,21 +95,21 @@ void Sieve::convert(int id, bool inverted, bool weighted, float* out, Operands& 
     values = column_.data();
     magnitude = largest(most);
   }
-  const double factor = 1 / magnitude, *root = samples_.root();
-  const int* order = gate_.stages().order();
-  if (weighted) {
-    for (Index i = 0; i < length; ++i) {
-      out[i] = static_cast<float>(values[order[i]] * factor * root[order[i]]);
-    }
-  } else {
-    for (Index i = 0; i < length; ++i) out[i] = static_cast<float>(values[order[i]] * factor);
-  }
-  operands.scales[slot] = magnitude;
+  const double factor = (form_ == Form::Product ? kLargestFactor : 1) / magnitude;
   for (Index t = 0; form_ == Form::Gap && t < std::ssize(spreads_); ++t) {
     const auto [start, count, padded] = samples_.tasks()[t];
     const double norm = std::sqrt(dot(values + start, values + start, padded));
     operands.facts[t * width_][slot] = static_cast<float>(norm * factor);
   }
+  const double *root = samples_.root(), least = form_ == Form::Product ? kLeastFactor : 0;
+  double* scaled = column_.data();
+  fill(scaled, length, [&](Index i) {
+    const Doubles x = Doubles::load(values + i), lift = (Doubles(0.0) < abs(x)) & least;
+    return mul_add(x * factor, weighted ? Doubles::load(root + i) : 1.0, lift | (x & -0.0));
+  });
+  const int* order = gate_.stages().order();
+  for (Index i = 0; i < length; ++i) out[i] = static_cast<float>(scaled[order[i]]);
+  operands.scales[slot] = magnitude;
 }
 
 // A panel holds kLanes operands row by row. Spare lanes keep old numbers, which nobody reads.
@@ -193,7 +196,8 @@ EIGEN_ALWAYS_INLINE std::pair<Batch, Batch> Sieve::measure(const Sizes& shape, I
   Batch size, error;
   if (form_ == Form::Product) {
     size = sqrt(sums[1]);
-    error = mul_add(size, relative, tiny);
+    const float least = tiny * static_cast<float>(kLargestFactor * kLargestFactor);
+    error = (Batch(0.f) < size) & mul_add(size, relative, least);
   } else {
     const Batch ratio = Batch::of([&](int i) { return ratios_[operands[i]]; });
     const auto of_a = [&](Index k) {

@@ -23,7 +23,7 @@ class Sieve {
   void sift(const Tile& tile, const Survivor& survivor);
 
  private:
-  // Operands in float32, each scaled to a largest magnitude of 1 (for sums, to unit length).
+  // Operands in float32, each scaled to one largest magnitude (for sums, to unit length).
   struct Operands {
     std::vector<double> scales;
     Grid<float> facts;  // per task: the length, then for sums each probe's product; by operand

@@ -1,8 +1,30 @@
 #include "screening/tiles.hpp"
 
+#include <map>
+#include <tuple>
+
 #include "screening/kernels.hpp"
 
 namespace hisisso {
+
+std::vector<Block> joined(std::span<const Block> blocks) {
+  std::vector<Block> result;
+  std::map<std::tuple<Op, bool, const void*>, std::size_t> places;
+  for (const Block& block : blocks) {
+    const bool tall = std::ssize(*block.left) > block.columns();
+    const auto key = std::tuple(block.op, tall, (tall ? block.left : block.right).get());
+    if (!block.right || block.triangular || places.try_emplace(key, result.size()).second) {
+      result.push_back(block);
+      continue;
+    }
+    const auto side = tall ? &Block::right : &Block::left;
+    Block::Members& earlier = result[places[key]].*side;
+    auto members = std::make_shared<std::vector<int>>(*earlier);
+    members->insert(members->end(), (block.*side)->begin(), (block.*side)->end());
+    earlier = members;
+  }
+  return result;
+}
 
 void Tiling::add(const Block& block, Index rows, bool sieved) {
   const Index lefts = std::ssize(*block.left), rights = block.columns();

@@ -41,6 +41,9 @@ struct Tile {
   }
 };
 
+// Joins blocks of one operator that share their longer side, which is then prepared only once.
+std::vector<Block> joined(std::span<const Block> blocks);
+
 class Tiling {
  public:
   // `sieved` pairs cost a small fraction of those that are evaluated one by one.

@@ -108,13 +108,13 @@ struct Bundle {
   friend Bundle operator*(In a, In b) { return of([&](int i) { return a[i] * b[i]; }); }
   friend Bundle operator/(In a, In b) { return of([&](int i) { return a[i] / b[i]; }); }
   friend Bundle operator<(In a, In b) { return of([&](int i) { return a[i] < b[i]; }); }
+  friend Bundle operator&(In a, In b) { return of([&](int i) { return a[i] & b[i]; }); }
   friend Bundle min(In a, In b) { return of([&](int i) { return min(a[i], b[i]); }); }
   friend Bundle max(In a, In b) { return of([&](int i) { return max(a[i], b[i]); }); }
   friend Bundle abs(In a) { return of([&](int i) { return abs(a[i]); }); }
   friend Bundle sqrt(In a) { return of([&](int i) { return sqrt(a[i]); }); }
   friend Bundle mul_add(In a, In b, In c) { return of([&](int i) { return mul_add(a[i], b[i], c[i]); }); }
   friend Bundle sub_mul(In a, In b, In c) { return of([&](int i) { return sub_mul(a[i], b[i], c[i]); }); }
-  friend Bundle select(In a, In b, In c) { return of([&](int i) { return select(a[i], b[i], c[i]); }); }
   // clang-format on
 };
 

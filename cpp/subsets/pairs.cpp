@@ -23,40 +23,6 @@ Doubles penalty_from(Index count) {
 
 Index columns_of(const PairRange& range, Index row) { return range.triangle ? row : range.columns; }
 
-// The drop in squared error for each pair of row i, by elimination, summed over the tasks.
-// A column that is dependent in a task adds nothing there.
-void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
-              std::span<const Reduced> columns, Index i, Index count, double need,
-              const PairFound& found) {
-  constexpr Index kRun = 256;
-  double drops[kRun], pivots[kRun];
-  for (Index first = 0; first < count; first += kRun) {
-    const Index length = std::min(kRun, count - first);
-    for (std::size_t task = 0; task < grams.size(); ++task) {
-      const Reduced &row = rows[task], &column = columns[task];
-      const double inverse = row.variance[i] >= kGramFloor ? 1 / row.variance[i] : 0;
-      const Doubles l = row.l[i], r = row.correlation[i], own = r * r * inverse;
-      const double *gram = grams[task][i] + first, *ls = &column.l[first];
-      const double *variances = &column.variance[first], *correlations = &column.correlation[first];
-      for (Index j = 0; j < length; j += kWidth) {
-        const Doubles c = sub_mul(l, Doubles::load(ls + j), Doubles::load(gram + j));
-        const Doubles slope = c * inverse;
-        const Doubles pivot = sub_mul(slope, c, Doubles::load(variances + j));
-        const Doubles rest = sub_mul(slope, r, Doubles::load(correlations + j));
-        const Doubles drop = own + ((Doubles(kGramFloor) <= pivot) & (rest * rest / pivot));
-        (task == 0 ? drop : drop + Doubles::load(drops + j)).store(drops + j);
-        (task == 0 ? pivot : max(pivot, Doubles::load(pivots + j))).store(pivots + j);
-      }
-    }
-    for (Index j = 0; j < length; j += kWidth) {
-      if (!any(Doubles(need) <= Doubles::load(drops + j))) continue;
-      for (Index k = j; k < std::min(length, j + kWidth); ++k) {
-        if (drops[k] >= need && pivots[k] >= kGramFloor) found(i, first + k, drops[k]);
-      }
-    }
-  }
-}
-
 // A bit for each of the kPairRows rows from `first` that has a pair whose excess is not negative.
 // excesses(j, out) gives those of each row with one register of columns.
 template <class Excesses>
@@ -82,31 +48,7 @@ unsigned rows_reaching(const PairRange& range, Index first, Excesses excesses) {
   return rows;
 }
 
-// In one task, a pair's drop reaches the need exactly when the 2 x 2 matrix C - t t' is not
-// positive definite: (C_ij - t_i t_j)^2 >= w_i w_j. That is four multiplications a pair, and no
-// division.
-unsigned promising_rows(const GramView& gram, const Reduced& row, const Reduced& column,
-                        const PairRange& range, Index first) {
-  Doubles l[kPairRows], t[kPairRows], w[kPairRows];
-  unroll<kPairRows>([&](auto k) {
-    l[k] = row.l[first + k];
-    t[k] = row.t[first + k];
-    w[k] = row.w[first + k];
-  });
-  const double *ls = column.l.data(), *ts = column.t.data(), *ws = column.w.data();
-  const double* entries = gram[first];
-  return rows_reaching(range, first, [&](Index j, Doubles* excess) {
-    const Doubles lj = Doubles::load(ls + j), tj = Doubles::load(ts + j),
-                  wj = Doubles::load(ws + j);
-    unroll<kPairRows>([&](auto k) {
-      const Doubles g = Doubles::load(entries + k * gram.stride + j);
-      const Doubles c = sub_mul(t[k], tj, sub_mul(l[k], lj, g));
-      excess[k] = sub_mul(w[k], wj, c * c);
-    });
-  });
-}
-
-// Several tasks' drops must be added up. Holding each pivot at the floor overrates them, and
+// The tasks' drops must be added up. Holding each pivot at the floor overrates them, and
 // keeping the sum as one fraction avoids division.
 unsigned promising_rows(std::span<const GramView> grams, std::span<const Reduced> rows,
                         std::span<const Reduced> columns, const PairRange& range, Index first,
@@ -148,28 +90,49 @@ Reduced::Reduced(Index size) {
   }
 }
 
-void Reduced::invert(Index count) {
-  for (Index j = 0; j < count; j += kWidth) {
-    const Doubles v = Doubles::load(&variance[j]), inverse = (Doubles(kGramFloor) <= v) & (1.0 / v);
-    inverse.store(&w[j]);
-    (inverse * Doubles::load(&correlation[j])).store(&t[j]);
+void invert(std::span<Reduced> tasks, Index count) {
+  for (Reduced& task : tasks) {
+    for (Index j = 0; j < count; j += kWidth) {
+      const Doubles v = Doubles::load(&task.variance[j]);
+      const Doubles inverse = (Doubles(kGramFloor) <= v) & (1.0 / v);
+      inverse.store(&task.w[j]);
+      (inverse * Doubles::load(&task.correlation[j])).store(&task.t[j]);
+    }
   }
 }
 
-void aim(std::span<Reduced> tasks, double need, Index count) {
-  if (tasks.size() == 1) return tasks[0].aim(need, count);
-  for (Reduced& task : tasks) task.invert(count);
-}
-
-void Reduced::aim(double need, Index count) {
-  const Doubles factor = need > 0 ? 1 / std::sqrt(need) : 0, zero = 0.0;
-  for (Index j = 0; j < count; j += kWidth) {
-    const Doubles v = Doubles::load(&variance[j]), usable = Doubles(kGramFloor) <= v;
-    const Doubles scaled = usable & (Doubles::load(&correlation[j]) * factor);
-    scaled.store(&t[j]);
-    // A column that suffices alone passes with any partner, and a dependent one with none.
-    const Doubles room = need > 0 ? max(sub_mul(scaled, scaled, v), zero) : zero;
-    select(usable, room, Doubles(kHuge)).store(&w[j]);
+// The drop in squared error for each pair of row i, by elimination, summed over the tasks.
+// A column that is dependent in a task adds nothing there.
+void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
+              std::span<const Reduced> columns, Index i, Index begin, Index end, double need,
+              const PairFound& found) {
+  if (grams.size() == 1 && rows[0].variance[i] < kGramFloor) return;
+  constexpr Index kRun = 256;
+  double drops[kRun], pivots[kRun];
+  for (Index first = begin; first < end; first += kRun) {
+    const Index length = std::min(kRun, end - first);
+    for (std::size_t task = 0; task < grams.size(); ++task) {
+      const Reduced &row = rows[task], &column = columns[task];
+      const double inverse = row.variance[i] >= kGramFloor ? 1 / row.variance[i] : 0;
+      const Doubles l = row.l[i], r = row.correlation[i], own = r * r * inverse;
+      const double *gram = grams[task][i] + first, *ls = &column.l[first];
+      const double *variances = &column.variance[first], *correlations = &column.correlation[first];
+      for (Index j = 0; j < length; j += kWidth) {
+        const Doubles c = sub_mul(l, Doubles::load(ls + j), Doubles::load(gram + j));
+        const Doubles slope = c * inverse;
+        const Doubles pivot = sub_mul(slope, c, Doubles::load(variances + j));
+        const Doubles rest = sub_mul(slope, r, Doubles::load(correlations + j));
+        const Doubles drop = own + ((Doubles(kGramFloor) <= pivot) & (rest * rest / pivot));
+        (task == 0 ? drop : drop + Doubles::load(drops + j)).store(drops + j);
+        (task == 0 ? pivot : max(pivot, Doubles::load(pivots + j))).store(pivots + j);
+      }
+    }
+    for (Index j = 0; j < length; j += kWidth) {
+      if (!any(Doubles(need) <= Doubles::load(drops + j))) continue;
+      for (Index k = j; k < std::min(length, j + kWidth); ++k) {
+        if (drops[k] >= need && pivots[k] >= kGramFloor) found(i, first + k, drops[k]);
+      }
+    }
   }
 }
 
@@ -177,14 +140,11 @@ void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
                 std::span<const Reduced> columns, const PairRange& range, double need,
                 const PairFound& found) {
   for (Index first = range.first_row; first < range.end_row; first += kPairRows) {
-    const unsigned promising = grams.size() == 1
-                                   ? promising_rows(grams[0], rows[0], columns[0], range, first)
-                                   : promising_rows(grams, rows, columns, range, first, need);
+    const unsigned promising = promising_rows(grams, rows, columns, range, first, need);
     if (promising == 0) continue;
     for (Index i = first; i < std::min(range.end_row, first + kPairRows); ++i) {
       if ((promising >> (i - first) & 1) == 0) continue;
-      if (grams.size() == 1 && rows[0].variance[i] < kGramFloor) continue;
-      scan_row(grams, rows, columns, i, columns_of(range, i), need, found);
+      scan_row(grams, rows, columns, i, 0, columns_of(range, i), need, found);
     }
   }
 }

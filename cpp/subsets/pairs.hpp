@@ -1,4 +1,4 @@
-// The hot loop of the l0 search: which pairs of columns, added to a partial subset, beat the bar.
+// Which pairs of columns, added to a partial subset, beat the bar. It works in float64.
 #pragma once
 
 #include <functional>
@@ -24,16 +24,11 @@ constexpr Index kPairRows = 4;
 struct Reduced {
   explicit Reduced(Index size);
   Buffer<double> l, variance, correlation;
-  // For one task, with need the drop in error that a pair must bring:
-  // t = correlation / sqrt(need) and w = variance - t^2.
-  // For several: t = correlation / variance and w = 1 / variance.
-  Buffer<double> t, w;
-  void aim(double need, Index count);
-  void invert(Index count);
+  Buffer<double> t, w;  // correlation / variance, and 1 / variance
 };
 
 // Sets t and w of the first `count` columns, in each task.
-void aim(std::span<Reduced> tasks, double need, Index count);
+void invert(std::span<Reduced> tasks, Index count);
 
 // A rectangle of pairs. In a triangle, rows and columns are the same set, and only j < i counts.
 struct PairRange {
@@ -44,8 +39,13 @@ struct PairRange {
 // Receives a pair and the drop in squared error that the Gram matrix promises for it.
 using PairFound = std::function<void(Index i, Index j, double drop)>;
 
-// Reports every pair whose drop reaches `need`. The spans have one entry per task, and the
-// columns must have been aimed at `need` or less.
+// Reports every pair of row i and a column in [begin, end) whose drop reaches `need`. The spans
+// have one entry per task, and `begin` starts a register.
+void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
+              std::span<const Reduced> columns, Index i, Index begin, Index end, double need,
+              const PairFound& found);
+
+// The same for a range of rows, which must have been inverted.
 void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
                 std::span<const Reduced> columns, const PairRange& range, double need,
                 const PairFound& found);

@@ -23,7 +23,9 @@ Index tiles_above(Index tile_rows) { return tile_rows * (tile_rows + 1) / 2; }
 
 struct RegressionSearch::Worker {
   explicit Worker(const RegressionSearch& search)
-      : solver(search.samples_, search.options_.dimension), views(search.tasks_) {
+      : solver(search.samples_, search.options_.dimension),
+        views(search.tasks_),
+        triples(search.options_.dimension > 2 ? search.size() : 0) {
     const int dimension = search.options_.dimension;
     if (dimension == 2) tiles.assign(search.tasks_, Grid<double>(kTile + kPairRows, kTile));
     if (dimension > 1) {
@@ -38,6 +40,7 @@ struct RegressionSearch::Worker {
   LeastSquares solver;
   Members members{};
   std::vector<GramView> views;
+  TripleSieve triples;
   std::vector<Grid<double>> tiles;
   std::vector<Reduced> reduced;
   std::vector<Level> levels;  // after 1, 2... members
@@ -65,7 +68,7 @@ RegressionSearch::~RegressionSearch() = default;
 RegressionSearch::Level RegressionSearch::make_level(bool with_grams) const {
   Level level{{}, Grid<double>(tasks_, size()), Grid<double>(tasks_, size())};
   for (Index t = 0; with_grams && t < tasks_; ++t) {
-    level.grams.emplace_back(size() + kPairRows, size() + kPairRows);
+    level.grams.emplace_back(size() + kPairRows, size() + kPadding<float>);
   }
   return level;
 }
@@ -98,11 +101,14 @@ void RegressionSearch::form_grams(const Team& team) {
   }
 }
 
+// How many columns one pass over the last three members is given.
+Index RegressionSearch::span() const { return tasks_ == 1 ? TripleSieve::kSpan : kPivots; }
+
 void RegressionSearch::number_items() {
   const int dimension = options_.dimension;
   if (dimension <= 3) {
     items_ = dimension == 2 ? tiles_above(ceil_div(size(), kTile))
-                            : ceil_div(size(), dimension == 1 ? kSingles : kPivots);
+                            : ceil_div(size(), dimension == 1 ? kSingles : span());
     return;
   }
   prefix_ = 1;
@@ -143,8 +149,7 @@ void RegressionSearch::run(Index begin, Index end, const Team& team) {
     if (dimension == 1) return try_singles(item, worker);
     if (dimension == 2) return try_pairs(item, worker);
     if (dimension > 3) return try_prefix(item, worker);
-    const Index first = item * kPivots;
-    walk(0, first, std::min(size(), first + kPivots), worker);
+    finish(0, item * span(), size(), worker);
   });
 }
 
@@ -176,12 +181,10 @@ void RegressionSearch::try_pairs(Index item, Worker& worker) {
     worker.members = {top + i, side + j};
     refit(drop, worker);
   };
+  invert(rows, height);
   for (Index first = 0; first < height; first += 32) {
-    const double wanted = need(0);
-    aim(rows, wanted, height);
-    aim(columns, wanted, width);
     find_pairs(worker.views, rows, columns,
-               {first, std::min(height, first + 32), width, top == side}, wanted, found);
+               {first, std::min(height, first + 32), width, top == side}, need(0), found);
   }
 }
 
@@ -192,25 +195,25 @@ void RegressionSearch::try_prefix(Index item, Worker& worker) {
   for (int depth = 0; depth < prefix_; ++depth) {
     if (!eliminate(depth, prefix[depth] + rest, worker)) return;
   }
-  walk(prefix_, 0, worker.members[prefix_ - 1], worker);
+  walk(prefix_, worker.members[prefix_ - 1], worker);
 }
 
-// Tries every completion whose next member lies in [begin, end).
-void RegressionSearch::walk(int depth, Index begin, Index end, Worker& worker) {
+// Tries every completion from the columns before `end`.
+void RegressionSearch::walk(int depth, Index end, Worker& worker) {
   const int remaining = options_.dimension - depth;
-  begin = std::max<Index>(begin, remaining - 1);
-  for (Index pivot = begin; pivot < end; pivot += remaining == 3 ? kPivots : 1) {
-    if (remaining == 3) {
-      finish(depth, pivot, std::min(end, pivot + kPivots), worker);
-    } else if (eliminate(depth, pivot, worker)) {
-      walk(depth + 1, 0, pivot, worker);
-    }
+  if (remaining == 3) {
+    for (Index first = 0; first < end; first += span()) finish(depth, first, end, worker);
+    return;
+  }
+  for (Index pivot = remaining - 1; pivot < end; ++pivot) {
+    if (eliminate(depth, pivot, worker)) walk(depth + 1, pivot, worker);
   }
 }
 
-// One Cholesky step, for all but the off-diagonal entries. False if the pivot is dependent.
-bool RegressionSearch::reduce(const Level& level, Index pivot, std::span<Reduced> out,
-                              double& drop) const {
+// One Cholesky step, for all but the off-diagonal entries of some ranges of columns. False if the
+// pivot is dependent.
+bool RegressionSearch::reduce(const Level& level, Index pivot, std::initializer_list<Range> ranges,
+                              std::span<Reduced> out, double& drop) const {
   bool independent = false;
   drop = level.drop;
   for (Index t = 0; t < tasks_; ++t) {
@@ -220,11 +223,13 @@ bool RegressionSearch::reduce(const Level& level, Index pivot, std::span<Reduced
     const double along = correlations[pivot] * factor;
     independent |= factor > 0;
     drop += along * along;
-    for (Index j = 0; j < pivot; j += Doubles::kWidth) {
-      const Doubles l = Doubles::load(row + j) * factor;
-      l.store(&out[t].l[j]);
-      sub_mul(l, l, Doubles::load(diagonal + j)).store(&out[t].variance[j]);
-      sub_mul(l, along, Doubles::load(correlations + j)).store(&out[t].correlation[j]);
+    for (const auto& [begin, end] : ranges) {
+      for (Index j = begin - begin % Doubles::kWidth; j < end; j += Doubles::kWidth) {
+        const Doubles l = Doubles::load(row + j) * factor;
+        l.store(&out[t].l[j]);
+        sub_mul(l, l, Doubles::load(diagonal + j)).store(&out[t].variance[j]);
+        sub_mul(l, along, Doubles::load(correlations + j)).store(&out[t].correlation[j]);
+      }
     }
   }
   return independent;
@@ -236,7 +241,7 @@ bool RegressionSearch::eliminate(int depth, Index pivot, Worker& worker) {
   Level& next = worker.levels[depth];
   const auto reduced = worker.slot(0);
   worker.members[depth] = pivot;
-  if (!reduce(level, pivot, reduced, next.drop)) return false;
+  if (!reduce(level, pivot, {{0, pivot}}, reduced, next.drop)) return false;
   for (Index t = 0; t < tasks_; ++t) {
     const double* l = reduced[t].l.data();
     std::copy_n(reduced[t].correlation.data(), pivot, next.correlations[t]);
@@ -251,22 +256,46 @@ bool RegressionSearch::eliminate(int depth, Index pivot, Worker& worker) {
   return true;
 }
 
-// The last three members: each pivot of [begin, end) with every pair before it. The pivots take
-// turns on a band of Gram rows that stays in cache.
-void RegressionSearch::finish(int depth, Index begin, Index end, Worker& worker) {
+// One pass over the last three members, among the columns before `end`.
+void RegressionSearch::finish(int depth, Index first, Index end, Worker& worker) {
   const Level& level = depth == 0 ? root_ : worker.levels[depth - 1];
   for (Index t = 0; t < tasks_; ++t) worker.views[t] = {level.grams[t][0], level.grams[t].stride()};
-  double drops[kPivots], aimed[kPivots];
+  if (tasks_ == 1) return sift_triples(level, depth, first, end, worker);
+  try_pivots(level, depth, std::max<Index>(first, 2), std::min(end, first + kPivots), worker);
+}
+
+// Those whose lowest member is in the span from `first`.
+void RegressionSearch::sift_triples(const Level& level, int depth, Index first, Index end,
+                                    Worker& worker) {
+  const auto reduced = worker.slot(0);
+  Index pivot = 0;
+  double drop = 0;
+  const PairFound found = [&](Index i, Index j, double more) {
+    std::ranges::copy(std::array{pivot, i, j}, &worker.members[depth]);
+    refit(drop + more, worker);
+  };
+  worker.triples.sift(
+      {worker.views[0], level.variances[0], level.correlations[0], end}, first,
+      [&] { return need(level.drop); },
+      [&](Index c, Index b, Index from, Index to) {
+        if (!reduce(level, pivot = c, {{from, to}, {b, b + 1}}, reduced, drop)) return;
+        scan_row(worker.views, reduced, reduced, b, from, to, need(drop), found);
+      });
+}
+
+// Each pivot of [begin, end) with every pair before it. The pivots take turns on a band of Gram
+// rows that stays in cache.
+void RegressionSearch::try_pivots(const Level& level, int depth, Index begin, Index end,
+                                  Worker& worker) {
+  double drops[kPivots];
   bool independent[kPivots];
   for (Index k = 0; k < end - begin; ++k) {
-    independent[k] = reduce(level, begin + k, worker.slot(k), drops[k]);
-    aimed[k] = std::numeric_limits<double>::quiet_NaN();
+    independent[k] = reduce(level, begin + k, {{0, begin + k}}, worker.slot(k), drops[k]);
+    invert(worker.slot(k), begin + k);
   }
   Index k = 0;
   const PairFound found = [&](Index i, Index j, double drop) {
-    worker.members[depth] = begin + k;
-    worker.members[depth + 1] = i;
-    worker.members[depth + 2] = j;
+    std::ranges::copy(std::array{begin + k, i, j}, &worker.members[depth]);
     refit(drops[k] + drop, worker);
   };
   const Index band = round_up(std::max<Index>(8, 24000 / (end * tasks_)), kPairRows);
@@ -274,10 +303,8 @@ void RegressionSearch::finish(int depth, Index begin, Index end, Worker& worker)
     for (k = 0; k < end - begin; ++k) {
       if (!independent[k]) continue;
       const auto reduced = worker.slot(k);
-      const double wanted = need(drops[k]);
-      if (wanted != aimed[k]) aim(reduced, aimed[k] = wanted, begin + k);
       find_pairs(worker.views, reduced, reduced,
-                 {first, std::min(begin + k, first + band), 0, true}, wanted, found);
+                 {first, std::min(begin + k, first + band), 0, true}, need(drops[k]), found);
     }
   }
 }

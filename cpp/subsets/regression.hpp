@@ -10,6 +10,7 @@
 
 #include "subsets/pairs.hpp"
 #include "subsets/subspace.hpp"
+#include "subsets/triples.hpp"
 
 namespace hisisso {
 
@@ -31,10 +32,12 @@ class RegressionSearch : public SubsetJob {
     double drop = 0;
   };
   struct Worker;
+  using Range = std::pair<Index, Index>;
 
   Level make_level(bool with_grams) const;
   void multiply(Index task, Index rows_from, Index columns_from, double* out, Index stride) const;
   void form_grams(const Team& team);
+  Index span() const;
   void number_items();
   double need(double drop) const;
   void refit(double drop, Worker& worker);
@@ -42,10 +45,13 @@ class RegressionSearch : public SubsetJob {
   void try_singles(Index item, Worker& worker);
   void try_pairs(Index item, Worker& worker);
   void try_prefix(Index item, Worker& worker);
-  void walk(int depth, Index begin, Index end, Worker& worker);
-  bool reduce(const Level& level, Index pivot, std::span<Reduced> out, double& drop) const;
+  void walk(int depth, Index end, Worker& worker);
+  bool reduce(const Level& level, Index pivot, std::initializer_list<Range> ranges,
+              std::span<Reduced> out, double& drop) const;
   bool eliminate(int depth, Index pivot, Worker& worker);
-  void finish(int depth, Index begin, Index end, Worker& worker);
+  void finish(int depth, Index first, Index end, Worker& worker);
+  void sift_triples(const Level& level, int depth, Index first, Index end, Worker& worker);
+  void try_pivots(const Level& level, int depth, Index begin, Index end, Worker& worker);
 
   Target target_;
   Index tasks_;

@@ -34,9 +34,15 @@ py::tuple fit_classes(const Space& space, const Array<Index>& terms, const Separ
   const auto recipes = recipes_of(space, terms);
   const int dimension = static_cast<int>(recipes.size());
   const auto fit = SeparationSearch(space, recipes, separation, {dimension, 1}, {}).fit_all();
+  const Grid<double> laid_out = space.values(recipes);
+  const Index rows = space.samples().count();
+  std::vector<double> values(dimension * rows);
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    values[i] = laid_out[i / rows][space.samples().position(i % rows)];
+  }
   return py::make_tuple(array_of(fit.tasks), array_of(fit.labels),
                         array_of(fit.scores, std::ssize(fit.tasks), dimension + 1),
-                        array_of(fit.mixed));
+                        array_of(fit.mixed), array_of(values, dimension, rows));
 }
 
 py::tuple overlaps_of(const Space& space, const Separation& separation,

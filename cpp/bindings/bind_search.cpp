@@ -58,16 +58,15 @@ void bind_jobs(py::module_& module) {
 }
 
 void bind_results(py::module_& module) {
-  py::class_<Picks>(module, "Picks")
-      .def(py::init([](const Array<Index>& state) { return Screen::picks(span_of(state)); }))
-      .def_readonly("lists", &Picks::lists)
-      .def_readonly("losses", &Picks::losses)
-      .def_readonly("identities", &Picks::identities)
-      .def_property_readonly("recipes", [](const Picks& picks) {
-        py::list recipes;
-        for (const Recipe& recipe : picks.recipes) recipes.append(tuple_of(recipe));
-        return recipes;
-      });
+  module.def("picks", [](const Array<Index>& state) {
+    const Picks picks = Screen::picks(span_of(state));
+    std::vector<Index> recipes;
+    for (const auto& [op, left, right] : picks.recipes) {
+      recipes.insert(recipes.end(), {static_cast<Index>(op), left, right});
+    }
+    return py::make_tuple(array_of(picks.lists), array_of(picks.identities),
+                          array_of(recipes, std::ssize(picks.recipes), 3), array_of(picks.losses));
+  });
   py::class_<Finalist>(module, "Finalist")
       .def_readonly("loss", &Finalist::loss)
       .def_readonly("members", &Finalist::members);
@@ -87,6 +86,7 @@ void bind_search(py::module_& module) {
                  count, {excluded.data(), excluded.data() + excluded.size()}, excess, share};
            }),
            "count"_a, "excluded"_a, "max_excess"_a, "max_row_share"_a)
+      .def("keep_first", [](ScreenOptions& options, Index count) { options.first_count = count; })
       .def("keep_apart", [](ScreenOptions& options, const Space& space, const Array<Index>& recipes,
                             double limit) {
         options.apart_from = recipes_of(space, recipes);

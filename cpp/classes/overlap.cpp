@@ -122,31 +122,32 @@ bool OverlapTest::misleads_in_plane(const Group& a, const Group& b) {
 }
 
 void OverlapTest::add_pair_in_plane(const Group& a, const Group& b) {
-  const auto guests_in = [&](Polygon& hull, const Group& hosts, const Group& guests) {
-    const Point tolerances{tolerances_[0], tolerances_[1]};
-    return hosts.convex ? hull.weight_inside(*points_, tolerances, guests, groups_.weights()) : 0;
-  };
-  // The sketches lie within the hulls, so what they hold is enough to rule most subsets out.
-  const double before = overlap_.weight;
-  first_.sketch(*points_, a);
-  overlap_.weight += guests_in(first_, a, b);
-  if (may_stop()) return;
-  second_.sketch(*points_, b);
-  overlap_.weight += guests_in(second_, b, a);
-  if (may_stop()) return;
-
+  const Point tolerances{tolerances_[0], tolerances_[1]};
+  const double before = overlap_.weight, *weights = groups_.weights();
+  // What the sketches, or else the hulls, hold for sure is enough to rule most subsets out.
+  double held[2] = {0, 0};
+  for (const auto draw : {&Polygon::sketch, &Polygon::complete}) {
+    for (const int side : {0, 1}) {
+      Polygon& hull = side ? second_ : first_;
+      const Group &hosts = side ? b : a, &guests = side ? a : b;
+      (hull.*draw)(*points_, hosts);
+      if (hosts.convex) held[side] = hull.weight_within(*points_, guests, weights);
+      overlap_.weight = before + held[0] + held[1];
+      if (may_stop()) return;
+    }
+  }
   overlap_.weight = before;
-  first_.complete(*points_, a);
-  second_.complete(*points_, b);
   if (misleads_in_plane(a, b)) {
     for (const Group* group : {&a, &b}) {
       for (Index i = group->start; i < group->end(); ++i) doubt(i);
     }
+    if (may_stop()) return;
     // On a curve every row is a corner, and the sketches are enough to order such subsets.
     first_.sketch(*points_, a);
     second_.sketch(*points_, b);
   } else {
-    overlap_.weight += guests_in(first_, a, b) + guests_in(second_, b, a);
+    overlap_.weight += first_.weight_inside(*points_, tolerances, b, weights) +
+                       (b.convex ? second_.weight_inside(*points_, tolerances, a, weights) : 0);
   }
   if (b.convex && !may_stop()) add_size_in_plane(overlap_.weight > before);
 }

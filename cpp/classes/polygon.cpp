@@ -16,31 +16,27 @@ double rightward(const Point& from, const Point& to, const Point& point) {
   return (point.x - from.x) * (to.y - from.y) - (point.y - from.y) * (to.x - from.x);
 }
 
-// Moves the points beyond an edge to the front. One that is beyond it by little more than rounding
-// would make an edge of no true direction.
-std::span<Point> beyond_edge(const Point& from, const Point& to, std::span<Point> points) {
-  const double least = kTied / 100 * (std::abs(to.x - from.x) + std::abs(to.y - from.y));
-  const auto beyond = [&](const Point& point) { return rightward(from, to, point) > least; };
-  return {points.begin(), std::partition(points.begin(), points.end(), beyond)};
-}
-
 Point point_at(const Points& points, const Group& group, Index row) {
   return {points.columns[0][group.start + row], points.columns[1][group.start + row], &group};
 }
 
-// The row with the largest a x + b y. Padding repeats the first row.
-Index farthest(const Points& points, const Group& group, double a, double b) {
+// The rows with the largest and the least a x + b y. Padding repeats the first row.
+std::array<Index, 2> farthest(const Points& points, const Group& group, double a, double b) {
   const double *x = points.columns[0] + group.start, *y = points.columns[1] + group.start;
-  Doubles best = -HUGE_VAL, where = 0.0;
+  Doubles best[2] = {-HUGE_VAL, -HUGE_VAL}, where[2] = {0.0, 0.0}, rows = Doubles::ramp();
   for (Index i = 0; i < group.padded; i += Doubles::kWidth) {
     const Doubles along = mul_add(Doubles::load(x + i), a, Doubles::load(y + i) * b);
-    where = select(best < along, Doubles(static_cast<double>(i)), where);
-    best = max(best, along);
+    unroll<2>([&](int k) {
+      const Doubles value = k ? -along : along;
+      where[k] = max(where[k], (best[k] < value) & rows);
+      best[k] = max(best[k], value);
+    });
+    rows = rows + static_cast<double>(Doubles::kWidth);
   }
-  double values[Doubles::kWidth], rows[Doubles::kWidth];
-  best.store(values), where.store(rows);
-  const Index lane = std::ranges::max_element(values) - values;
-  return static_cast<Index>(rows[lane]) + lane;
+  const auto first_of = [&](int k) {
+    return static_cast<Index>(smallest(select(best[k] < largest(best[k]), HUGE_VAL, where[k])));
+  };
+  return {first_of(0), first_of(1)};
 }
 
 // Calls visit(lane) for the lanes of `values` in (0, most].
@@ -65,8 +61,8 @@ void Polygon::for_each_edge(Visit visit) const {
 
 // A row's greatest height above the edges' lines, in tolerances. Without an inside, that is 1.
 template <class Term>
-double Polygon::sum_by_height(const Points& points, const Point& tolerances, const Group& rows,
-                              Term term) {
+HISISSO_FLATTEN double Polygon::sum_by_height(const Points& points, const Point& tolerances,
+                                              const Group& rows, Term term) {
   edges_.clear();
   for_each_edge([&](const Point& a, const Point& b) {
     if (corners_.size() < 3) return edges_.push_back({0, 0, 1});
@@ -76,11 +72,14 @@ double Polygon::sum_by_height(const Points& points, const Point& tolerances, con
   });
   const double *x = points.columns[0] + rows.start, *y = points.columns[1] + rows.start;
   Doubles total = 0.0;
-  for (Index i = 0; i < rows.count; i += Doubles::kWidth) {
-    const Doubles xs = Doubles::load(x + i), ys = Doubles::load(y + i);
-    Doubles height = -HUGE_VAL;
+  constexpr int kRun = kPadding<double> / Doubles::kWidth;
+  using Rows = Bundle<double, kRun>;
+  for (Index i = 0; i < rows.count; i += kPadding<double>) {
+    const Rows xs = Rows::of([&](int k) { return Doubles::load(x + i + k * Doubles::kWidth); });
+    const Rows ys = Rows::of([&](int k) { return Doubles::load(y + i + k * Doubles::kWidth); });
+    Rows height = -HUGE_VAL;
     for (const auto& [a, b, c] : edges_) height = max(height, mul_add(xs, a, mul_add(ys, b, c)));
-    total = total + term(i, height);
+    unroll<kRun>([&](int k) { total = total + term(i + k * Doubles::kWidth, height[k]); });
   }
   return sum(total);
 }
@@ -89,20 +88,25 @@ double Polygon::sum_by_height(const Points& points, const Point& tolerances, con
 void Polygon::sketch(const Points& points, const Group& group) {
   rest_.clear();
   for (const auto& [a, b] : {std::pair(1, 0), {1, 1}, {0, 1}, {-1, 1}}) {
-    for (int sign : {1, -1}) {
-      rest_.push_back(point_at(points, group, farthest(points, group, sign * a, sign * b)));
-    }
+    for (Index row : farthest(points, group, a, b)) rest_.push_back(point_at(points, group, row));
   }
   wrap();
 }
 
 void Polygon::complete(const Points& points, const Group& group) {
   rest_ = corners_;
+  std::size_t count = rest_.size();
+  rest_.resize(count + group.padded);
   sum_by_height(points, {1, 1}, group, [&](Index i, Doubles height) {
-    for_positive(height, HUGE_VAL,
-                 [&](Index lane) { rest_.push_back(point_at(points, group, i + lane)); });
+    double heights[Doubles::kWidth];
+    height.store(heights);
+    for (Index lane = 0; lane < Doubles::kWidth; ++lane) {
+      rest_[count] = point_at(points, group, i + lane);
+      count += heights[lane] > 0;
+    }
     return Doubles(0.0);
   });
+  rest_.resize(count);
   wrap();
 }
 
@@ -117,23 +121,33 @@ void Polygon::wrap() {
   const auto place = [](const Point& point) { return std::pair(point.x, point.y); };
   const Point left = std::ranges::min(rest_, {}, place), right = std::ranges::max(rest_, {}, place);
   corners_.clear();
-  const auto below = beyond_edge(left, right, rest_);
-  expand(left, right, below);
-  if (place(left) == place(right)) return;
-  expand(right, left, beyond_edge(right, left, std::span(rest_).subspan(below.size())));
+  const std::size_t count = rest_.size();
+  expand(left, right, 0, count);
+  if (place(left) != place(right)) expand(right, left, 0, count);
 }
 
-// Appends the corners after `from`, up to `to`.
-void Polygon::expand(const Point& from, const Point& to, std::span<Point> beyond) {
-  if (beyond.empty()) return corners_.push_back(to);
-  Point far = from;
+// Appends the corners after `from`, up to `to`, which are among rest_[begin, end). Those that lie
+// beyond the edge are stacked after `end`. One that is beyond it by little more than rounding would
+// make an edge of no true direction.
+void Polygon::expand(Point from, Point to, std::size_t begin, std::size_t end) {
+  if (begin == end) return corners_.push_back(to);
+  if (rest_.size() < 2 * end - begin) rest_.resize(2 * end - begin);
+  const double least = kTied / 100 * (std::abs(to.x - from.x) + std::abs(to.y - from.y));
+  Point* points = rest_.data();
+  std::size_t top = end, far = begin;
   double most = 0;
-  for (const Point& point : beyond) {
-    if (const double height = rightward(from, to, point); height > most) most = height, far = point;
+  for (std::size_t i = begin; i < end; ++i) {
+    const double height = rightward(from, to, points[i]);
+    points[top] = points[i];
+    top += height > least;
+    far = height > most ? i : far;
+    most = std::max(most, height);
   }
-  const auto first = beyond_edge(from, far, beyond);
-  expand(from, far, first);
-  expand(far, to, beyond_edge(far, to, beyond.subspan(first.size())));
+  if (top == end) return corners_.push_back(to);
+  const Point corner = points[far];
+  if (top == end + 1) top = end;
+  expand(from, corner, end, top);
+  expand(corner, to, end, top);
 }
 
 double Polygon::area() const {
@@ -174,6 +188,12 @@ double Polygon::weight_inside(const Points& points, const Point& tolerances, con
     return (height <= 0.0) & Doubles::load(weights + i);
   });
   return inside + near;
+}
+
+double Polygon::weight_within(const Points& points, const Group& guests, const double* weights) {
+  return sum_by_height(points, {1, 1}, guests, [&](Index i, Doubles height) {
+    return (height <= 0.0) & Doubles::load(weights + guests.start + i);
+  });
 }
 
 bool Polygon::cross(const Polygon& a, const Polygon& b) {

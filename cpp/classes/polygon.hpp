@@ -29,6 +29,8 @@ class Polygon {
   // The weight of the `guests` inside, or within the ellipse of `tolerances` around it.
   double weight_inside(const Points& points, const Point& tolerances, const Group& guests,
                        const double* weights);
+  // The same without those that are only near, which take far longer to tell.
+  double weight_within(const Points& points, const Group& guests, const double* weights);
 
   // Whether the two outlines cross more than twice. Then the corners of their common hull change
   // hands more than twice, and no line separates the rows that lie outside the other's hull.
@@ -39,7 +41,7 @@ class Polygon {
  private:
   void enclose(const Polygon& a, const Polygon& b);
   void wrap();
-  void expand(const Point& from, const Point& to, std::span<Point> beyond);
+  void expand(Point from, Point to, std::size_t begin, std::size_t end);
   template <class Visit>
   void for_each_edge(Visit visit) const;
   template <class Term>

@@ -61,12 +61,16 @@ Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
       crowd_(space, options.apart_from, options.max_correlation),
       fingerprints_(3, space.screened().length()) {
   if (!space.complete()) throw std::logic_error("the space is not complete");
-  for (Index list = 0; list < criterion_->lists(); ++list) lists_.emplace_back(options.count);
+  lists_.emplace_back(options.first_count.value_or(options.count));
+  while (std::ssize(lists_) < criterion_->lists()) lists_.emplace_back(options.count);
+  // The last term explains least, so its replacements have the highest bar after the additions'.
+  const Index hardest = options.first_count == 0 ? criterion_->lists() - 1 : 0;
   Random random(2);
   std::generate_n(fingerprints_[0], 3 * fingerprints_.stride(),
                   [&] { return 2 * random.uniform() - 1; });
   const Samples& samples = space.screened();
-  if (const Projection* projection = sievable(*criterion_)) stages_.emplace(samples, *projection);
+  if (const Projection* projection = sievable(*criterion_))
+    stages_.emplace(samples, *projection, hardest);
   blocks_ = space.blocks();
   if (options.max_excess < HUGE_VAL) std::erase_if(blocks_, std::mem_fn(&Block::has_pole));
   blocks_ = joined(blocks_);

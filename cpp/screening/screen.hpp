@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <unordered_set>
 
 #include "expansion/space.hpp"
@@ -24,6 +25,8 @@ struct ScreenOptions {
   // Descriptors with which none may have a correlation above `max_correlation`.
   std::vector<Recipe> apart_from = {};
   double max_correlation = 1;
+  // The length of the first list, if it differs. It may be 0 where there are others.
+  std::optional<Index> first_count = {};
 };
 
 // How many expressions of the space the float32 sieve cannot handle.

@@ -26,15 +26,15 @@ Grid<double> residuals_of(const Samples& samples, const Projection& projection) 
   return residuals;
 }
 
-// Each row's size in the first list's residuals, with its sign in the first of them. That list
-// has the highest bar, and so needs the most rows.
-std::vector<double> stakes_of(const Grid<double>& residuals, const Projection& projection) {
+// Each row's size in one list's residuals, with its sign in the first of them.
+std::vector<double> stakes_of(const Grid<double>& residuals, const Projection& projection,
+                              Index list) {
   std::vector<double> stakes(residuals.stride());
-  for (Index q = 0; q < residuals.rows() && projection.list_of(q) == 0; ++q) {
+  for (Index q = list; q < residuals.rows() && projection.list_of(q) == list; ++q) {
     for (Index i = 0; i < residuals.stride(); ++i) stakes[i] += residuals[q][i] * residuals[q][i];
   }
   for (Index i = 0; i < residuals.stride(); ++i) {
-    stakes[i] = std::copysign(std::sqrt(stakes[i]), residuals[0][i]);
+    stakes[i] = std::copysign(std::sqrt(stakes[i]), residuals[list][i]);
   }
   return stakes;
 }
@@ -53,10 +53,10 @@ void spread_out(std::span<int> rows, const std::vector<double>& stakes) {
 
 }  // namespace
 
-Stages::Stages(const Samples& samples, const Projection& projection)
+Stages::Stages(const Samples& samples, const Projection& projection, Index hardest)
     : order_(samples.length()), residuals_(projection.questions(), samples.length()) {
   const Grid<double> residuals = residuals_of(samples, projection);
-  const std::vector<double> stakes = stakes_of(residuals, projection);
+  const std::vector<double> stakes = stakes_of(residuals, projection, hardest);
   std::iota(order_.begin(), order_.end(), 0);
   for (const Segment& task : samples.tasks()) {
     spread_out(std::span(order_).subspan(task.start, task.count), stakes);

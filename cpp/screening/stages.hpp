@@ -10,7 +10,8 @@ namespace hisisso {
 
 class Stages {
  public:
-  Stages(const Samples& samples, const Projection& projection);
+  // The order suits the `hardest` list: that with the highest bar, which needs the most rows.
+  Stages(const Samples& samples, const Projection& projection, Index hardest);
 
   // The last stage has all the rows.
   Index size() const { return std::ssize(ends_); }

@@ -45,7 +45,8 @@ class BestList {
   using Entry = std::array<Index, Width>;
 
   explicit BestList(Index capacity) : capacity_(capacity) {
-    if (capacity < 1) throw std::invalid_argument("at least one result must be kept");
+    if (capacity < 0) throw std::invalid_argument("no list is so short");
+    if (capacity == 0) bar_ = -1;
   }
 
   // No entry of a higher grade can be kept. It only falls.

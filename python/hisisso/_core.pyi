@@ -116,12 +116,10 @@ class Screen(Job):
     rescored: int
 
 # What the state of a screening and that of a subset search hold, the best first.
-class Picks:
-    lists: list[int]
-    identities: list[int]
-    losses: list[float]
-    recipes: list[tuple[int, int, int]]
-    def __init__(self, state: ArrayLike, /) -> None: ...
+# The list, identity, recipe and loss of each selected expression.
+def picks(
+    state: ArrayLike, /
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]: ...
 
 class Finalist:
     loss: float
@@ -133,6 +131,7 @@ class ScreenOptions:
     def __init__(
         self, count: int, excluded: ArrayLike, max_excess: float, max_row_share: float
     ) -> None: ...
+    def keep_first(self, count: int, /) -> None: ...
     def keep_apart(self, space: Space, recipes: ArrayLike, limit: float, /) -> None: ...
 
 class SubsetOptions:
@@ -173,7 +172,13 @@ def separating_subsets(
 # Each score's task, class, and slopes and intercept; then 1 for each row in an overlap.
 def fit_classes(
     space: Space, terms: ArrayLike, separation: Separation, /
-) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
+) -> tuple[
+    NDArray[np.int32],
+    NDArray[np.int32],
+    NDArray[np.float64],
+    NDArray[np.float64],
+    NDArray[np.float64],
+]: ...
 
 # The overlaps' weights and sizes, for which these losses stand.
 def overlaps_of(

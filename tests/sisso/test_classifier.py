@@ -197,7 +197,7 @@ def test_the_margin_is_a_distance_in_the_descriptors_units(dimension, fitting, m
 def test_boundaries_equal_scipys_minimum(dimension, classes, noise, fitting):
     columns, rows = generated("scaled", dimension, 70), make_rows(70, fitting)
     labels = labels_for(columns, classes, rows, noise)
-    tasks, listed, planes, _ = fit_classes(columns, labels, rows)
+    tasks, listed, planes, *_ = fit_classes(columns, labels, rows)
     for index, (task, arguments, best) in enumerate(boundaries(columns, labels, rows)):
         assert listed[tasks == index].tolist() == np.unique(labels[task]).tolist()
         ours = planes[tasks == index]

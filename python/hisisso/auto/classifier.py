@@ -72,7 +72,7 @@ class AutoClassifier(SISSOClassifier):
         )
         choice = min(tested, key=lambda each: tested[each].scores.loss)
         offered = search.fit_problem(problem, context.part("all-rows", label="")).choices()
-        self._adopt(search, search.models_)
+        self._adopt(search, search.listed)
         self.model_, examiner = offered[nearest(choice, tuple(offered))], Examiner(problem)
         self._change(
             [self.model_], lambda model: tested[choice].calibrated(examiner.examined(model))

@@ -113,19 +113,38 @@ class SymbolicEstimator(Estimator):
     """An estimator whose `solve` sets `model_`, `models_` and `stats_`."""
 
     model_: Model
-    models_: pd.DataFrame
     stats_: Any
+
+    @property
+    def models_(self) -> pd.DataFrame:
+        """Most fits lie within others and are never shown, so formulas are written on first use."""
+        table = self.listed
+        if "formula" not in table:
+            formulas = [model.formula for model in table["model"]]
+            table.insert(table.columns.get_loc("model"), "formula", formulas)
+        return table
+
+    @models_.setter
+    def models_(self, table: pd.DataFrame) -> None:
+        self._listed_ = table
+
+    @property
+    def listed(self) -> pd.DataFrame:
+        """`models_`, perhaps without its formulas."""
+        if "_listed_" not in vars(self):
+            raise AttributeError(f"This {type(self).__name__} has no models_ before it is fitted.")
+        return self._listed_
 
     def fit_problem(self, problem: Problem, context: Context) -> Self:
         try:
             return super().fit_problem(problem, context)
         finally:
             # After Ctrl-C too, the models that were kept are in the columns' own units.
-            if hasattr(self, "models_") and hasattr(self, "model_"):
-                self._change([*self.models_["model"], self.model_], restated)
+            if hasattr(self, "listed") and hasattr(self, "model_"):
+                self._change([*self.listed["model"], self.model_], restated)
 
     def examine(self, problem: Problem) -> None:
-        if hasattr(self, "models_") and hasattr(self, "model_"):
+        if hasattr(self, "listed") and hasattr(self, "model_"):
             examiner = Examiner(problem, self.is_relative())
             self._change([m for m in self.front() if m.trust is None], examiner.examined)
 
@@ -141,12 +160,8 @@ class SymbolicEstimator(Estimator):
         new = {id(old): made for old in models if (made := change(old)) is not old}
         if new:
             self.model_ = new.get(id(self.model_), self.model_)
-            table = self.models_
-            rows = [(k, new[id(old)]) for k, old in enumerate(table["model"]) if id(old) in new]
-            kept, formulas = table["model"].tolist(), table["formula"].tolist()
-            for k, model in rows:
-                kept[k], formulas[k] = model, model.formula
-            self.models_ = table.assign(model=kept, formula=formulas)
+            kept = [new.get(id(old), old) for old in self.listed["model"]]
+            self.models_ = self.listed.drop(columns="formula", errors="ignore").assign(model=kept)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Evaluate `model_`.
@@ -216,9 +231,5 @@ def models_table(
     for model, first, second in rows:
         seen[model.dimension] += 1
         rank = seen[model.dimension]
-        records.append(
-            (model.dimension, rank, first, second, model.complexity, model.formula, model)
-        )
-    return pd.DataFrame(
-        records, columns=["dimension", "rank", *scores, "complexity", "formula", "model"]
-    )
+        records.append((model.dimension, rank, first, second, model.complexity, model))
+    return pd.DataFrame(records, columns=["dimension", "rank", *scores, "complexity", "model"])

@@ -121,10 +121,10 @@ class GeneticRegressor(SymbolicRegressor):
         return replace(table, composition=self.composition, elements=self.elements)
 
     def choices(self) -> dict[Choice, Model]:
-        return {(("operators", operators_in(model)),): model for model in self.models_["model"]}
+        return {(("operators", operators_in(model)),): model for model in self.listed["model"]}
 
     def front(self) -> list[Model]:
-        return list(self.models_["model"])
+        return list(self.listed["model"])
 
     def summary(self) -> pd.DataFrame:
         formulas = [model.brief for model in self.front()]

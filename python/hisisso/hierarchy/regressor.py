@@ -174,14 +174,16 @@ class HierarchicalRegressor(SymbolicRegressor):
     def _average(self, members: list[Expr], problem: Problem) -> None:
         self.model_, stage = averaged(members, problem), self.n_stages_ + 1
         row = models_table([problem.scored(self.model_)]).assign(stage=stage)
-        self.models_ = pd.concat([self.models_, row], ignore_index=True)
+        self.models_ = pd.concat([self.listed, row], ignore_index=True)
         self.refed_.append(refeed(self.model_, problem.target, stage, problem)[:1])
 
     def _keep(
         self, stages: list[SymbolicRegressor], seconds: float, errors: Sequence[float]
     ) -> None:
         self.stages_, self.n_stages_, self.model_ = stages, len(stages), stages[-1].model_
-        self.models_ = _stacked([stage.models_ for stage in stages])
+        self.models_ = _stacked(
+            [stage.listed.drop(columns="formula", errors="ignore") for stage in stages]
+        )
         each = tuple(stage.stats_ for stage in stages)
         self.stats_ = HierarchyStats(seconds, each, tuple(errors))
 

@@ -140,7 +140,7 @@ class SISSOEstimator(SymbolicEstimator):
         return self._screened.table()
 
     def choices(self) -> dict[Choice, Model]:
-        best = self.models_["model"].to_numpy()[self.models_["rank"].to_numpy() == 1]
+        best = self.listed["model"].to_numpy()[self.listed["rank"].to_numpy() == 1]
         return {(("dimension", model.dimension),): model for model in best}
 
     def _search(

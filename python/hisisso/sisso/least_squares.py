@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..model import Model
 from ..model.graph import Expr
 from ..tables.columns import Array
 from .screened import correlations
-from .search import Search, Subset, Terms
+from .search import UNTAMED, Search, Subset, Terms
 from .settings import PROOFS
 from .space import Recipe, as_array, samples_of, task_codes
 from .steps import Correlation, ErrorDrop, Taming
@@ -102,24 +101,30 @@ class LeastSquares:
                 residual /= np.maximum(norms, EXACT**2 * norms.max())[self._tasks]
         return self.search.screen(Correlation(residuals), count, excluded)[0]
 
-    def improving(self, terms: Terms, taming: Taming) -> list[Terms]:
-        """The expressions that lower the error most when added, then when replacing each term.
+    def additions(self, terms: Terms, taming: Taming) -> Terms:
+        """The expressions that lower the error most when added."""
+        known = self._screened.get((frozenset(terms), taming))
+        return known[0] if known and known[0] else self._improving(terms, taming, True)[0]
 
-        One pass serves both to confirm a model and to find the next dimension's additions.
-        """
-        search, key = self.search, (frozenset(terms), taming)
-        if key not in self._screened:
-            count = max(search.settings.n_select[search.dimension - 1 :][:2])
-            criterion = ErrorDrop(as_array(terms.values()), self.target)
-            self._screened[key] = search.screen(criterion, count, taming=taming)
-        return self._screened[key]
-
-    def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
-        _, *lists = self.improving(terms, taming)
+    def replacements(self, terms: Terms, offered: Terms, taming: Taming) -> Terms:
+        # The next dimension starts among tame descriptors, so one pass may serve it too.
+        adds = taming != UNTAMED and len(terms) < self.search.settings.dimension
+        known = self._screened.get((frozenset(terms), taming))
+        _, *lists = known or self._improving(terms, taming, adds)
         if all(next(iter(found), None) in (None, *terms) for found in lists):
             return {}
-        share = max(2, count // len(lists))
-        return {key: term for found in lists for key, term in islice(found.items(), share)}
+        return {key: term for found in lists for key, term in found.items()}
+
+    def _improving(self, terms: Terms, taming: Taming, adds: bool) -> list[Terms]:
+        """The best additions, if it `adds`, and then the best replacements of each term."""
+        counts, size = self.search.settings.n_select, len(terms)
+        additions = max(counts[size], PROOFS + size) if adds else 0
+        share = max(2, counts[size - 1] // size) if terms else 1
+        found = self.search.screen(
+            ErrorDrop(as_array(terms.values()), self.target, additions), share, taming=taming
+        )
+        self._screened[frozenset(terms), taming] = found
+        return found
 
     def best_subsets(self, pool: Terms) -> list[Subset]:
         found = self.search.best_subsets(self.target, pool)

@@ -102,7 +102,7 @@ class LimitedSearch:
         return search.set_params(**settings).fit_problem(self._problem.keeping(kept), context)
 
     def _admitted(self, search: Any) -> pd.DataFrame:
-        return search.models_[search.models_["model"].map(self._constraints.admits).astype(bool)]
+        return search.listed[search.listed["model"].map(self._constraints.admits).astype(bool)]
 
     def _score(self, table: pd.DataFrame) -> float:
         """The RMSE, or the rows that are wrong, of the model that would be chosen."""

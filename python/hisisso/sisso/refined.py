@@ -21,7 +21,7 @@ ROUNDS, SEPARATION_ROUNDS = 20, 5
 
 
 def replaced(
-    objective: Objective, best: list[Subset], pool: Terms, count: int, taming: Taming, rounds: int
+    objective: Objective, best: list[Subset], pool: Terms, taming: Taming, rounds: int
 ) -> list[Subset]:
     """Offer each term's best replacements from the whole space, until none of them helps."""
     for _ in range(rounds):
@@ -30,7 +30,7 @@ def replaced(
             break
         for subset in best[: objective.search.settings.n_residuals]:
             offered |= subset.terms
-        if not (found := objective.replacements(leader.terms, offered, count, taming)):
+        if not (found := objective.replacements(leader.terms, offered, taming)):
             break
         best = objective.best_subsets(offered | found) or best
         if best[0].terms.keys() == leader.terms.keys():
@@ -45,16 +45,16 @@ class _Refiner:
 
     def extend(self, terms: Terms, sizes: tuple[int, ...]) -> tuple[list[Subset], bool]:
         """The best models with one term more than `terms`, and whether any is proved."""
-        self.additions.append(self.regression.improving(terms, TAME)[0])
+        self.additions.append(self.regression.additions(terms, TAME))
         pool = dict(terms)
         for found, size in zip(self.additions, sizes, strict=True):
             pool |= dict(islice(found.items(), size))
         tame = self.regression.best_subsets(pool)
         if not tame:
-            pool |= self.regression.improving(terms, UNTAMED)[0]
+            pool |= self.regression.additions(terms, UNTAMED)
             return self.regression.best_subsets(pool), False
-        tame = self.replace(tame, pool, sizes[-1], TAME) if terms else tame
-        wild = self.replace(tame, pool, sizes[-1], UNTAMED)
+        tame = self.replace(tame, pool, TAME) if terms else tame
+        wild = self.replace(tame, pool, UNTAMED)
         proved = tame
         if self.search.problem.wants_proof:
             proved = self.regression.proved_first(tame) or self.proved_addition(terms)
@@ -74,16 +74,15 @@ class _Refiner:
             return True
         return regression.beats_chance(wild, tame) and regression.far_better(wild, tame)
 
-    def replace(self, best: list[Subset], pool: Terms, count: int, taming: Taming) -> list[Subset]:
-        return replaced(self.regression, best, pool, count, taming, ROUNDS)
+    def replace(self, best: list[Subset], pool: Terms, taming: Taming) -> list[Subset]:
+        return replaced(self.regression, best, pool, taming, ROUNDS)
 
     def shortened(self, best: list[Subset]) -> list[Subset]:
         """An exact model with as few terms as can be found: a law often shows itself only once
         further terms have absorbed what hid it. One term was searched exhaustively already."""
         while len(terms := best[0].terms) > 2:
             self.search.dimension = len(terms) - 1
-            count = self.search.settings.n_select[len(terms) - 2]
-            shorter = self.replace(self.regression.best_subsets(terms), terms, count, UNTAMED)
+            shorter = self.replace(self.regression.best_subsets(terms), terms, UNTAMED)
             if not self.regression.is_exact(shorter[0]):
                 break
             best = shorter
@@ -116,5 +115,4 @@ def refined_separation(objective: Objective, taming: Taming) -> Iterator[list[Su
     """The classic loop, with the terms of each dimension's best models replaced."""
     for best in classic_search(objective):
         dimension = objective.search.dimension
-        count = objective.search.settings.n_select[dimension - 1]
-        yield replaced(objective, best, {}, count, taming, SEPARATION_ROUNDS * (dimension > 1))
+        yield replaced(objective, best, {}, taming, SEPARATION_ROUNDS * (dimension > 1))

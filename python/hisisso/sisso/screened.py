@@ -9,15 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..tables.columns import Array
-from .space import Recipe, Translator, as_array
+from .space import Translator
 
 
 class Selection(NamedTuple):
     """What one screening selected for a dimension."""
 
     dimension: int
-    recipes: Sequence[Recipe]
-    losses: Sequence[float]
+    recipes: NDArray[np.int64]
+    losses: Array
 
 
 def correlations(losses: Array) -> dict[str, Array]:
@@ -42,16 +42,20 @@ class Screened:
         scores: Callable[[Array], Mapping[str, Array]],
     ) -> "Screened":
         """Each descriptor as it was first selected. `scores` interprets the losses."""
-        first: dict[Recipe, tuple[int, float]] = {}
-        for dimension, recipes, losses in selections:
-            for recipe, loss in zip(recipes, losses, strict=True):
-                first.setdefault(recipe, (dimension, loss))
-        dimensions, found = np.array(list(first.values())).T
-        detached = expression.detached(first)
-        return cls(dimensions.astype(np.int64), as_array(first), scores(found), detached)
+        recipes = np.vstack([each.recipes for each in selections])
+        first = np.sort(np.unique(_keys(recipes), return_index=True)[1])
+        dimensions = np.concatenate([np.full(len(s.losses), s.dimension) for s in selections])
+        losses = np.concatenate([each.losses for each in selections])
+        detached = expression.detached(recipes[first])
+        return cls(dimensions[first], recipes[first], scores(losses[first]), detached)
 
     def table(self) -> pd.DataFrame:
         descriptors = [self.expression(tuple(recipe)) for recipe in self.recipes.tolist()]
         columns = {"complexity": [d.complexity for d in descriptors], "descriptor": descriptors}
         index = pd.RangeIndex(1, len(descriptors) + 1, name="id")
         return pd.DataFrame({"dimension": self.dimensions, **self.scores, **columns}, index)
+
+
+def _keys(recipes: NDArray[np.int64]) -> NDArray[np.int64]:
+    operators, lefts, rights = recipes.T
+    return np.asarray(operators + (operators.max() + 1) * (lefts + (lefts.max() + 1) * rights))

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -32,11 +32,20 @@ UNTAMED = Taming()
 _APPLICANTS = 100
 
 
-class _Pick(NamedTuple):
-    question: int
-    identity: int
-    recipe: Recipe
-    loss: float
+class _Picks(NamedTuple):
+    """What a screening selected, list by list and the best first."""
+
+    lists: NDArray[np.int64]
+    identities: NDArray[np.int64]
+    recipes: NDArray[np.int64]
+    losses: Array
+
+    def at(self, places: Any) -> "_Picks":
+        return _Picks(*(column[places] for column in self))
+
+    def terms(self) -> Terms:
+        recipes = zip(*self.recipes.T.tolist(), strict=True)
+        return dict(zip(self.identities.tolist(), recipes, strict=True))
 
 
 class Subset(NamedTuple):
@@ -109,12 +118,9 @@ class Search:
         else:
             picks = self._picks(step)
         if wanted:
-            picks = picks[: wanted(self._selection(picks))]
+            picks = picks.at(slice(wanted(self._selection(picks))))
         self.selections.append(self._selection(picks))
-        found: list[Terms] = [{} for _ in range(criterion.lists)]
-        for index, identity, recipe, _ in picks:
-            found[index][identity] = recipe
-        return found
+        return [picks.at(picks.lists == index).terms() for index in range(criterion.lists)]
 
     def best_subsets(self, target: Array | Classes, pool: Terms) -> list[Subset]:
         """The finalists among all subsets of `pool` that have the current dimension."""
@@ -140,30 +146,27 @@ class Search:
         if self._runner.cluster:
             self._runner.cluster.close()
 
-    def _selection(self, picks: list[_Pick]) -> Selection:
-        return Selection(self.dimension, [p.recipe for p in picks], [p.loss for p in picks])
+    def _selection(self, picks: _Picks) -> Selection:
+        return Selection(self.dimension, picks.recipes, picks.losses)
 
-    def _picks(self, step: Screening) -> list[_Pick]:
+    def _picks(self, step: Screening) -> _Picks:
         criterion = step.criterion
         cost = self._planner.costs.screening(criterion.directions, step.count * criterion.lists)
-        picks = core.Picks(self._run(step, "screening", cost))
         self._screened += self._size
-        return list(map(_Pick, picks.lists, picks.identities, picks.recipes, picks.losses))
+        return _Picks(*core.picks(self._run(step, "screening", cost)))
 
-    def _uncorrelated(self, step: Screening, selected: list[Recipe]) -> list[_Pick]:
+    def _uncorrelated(self, step: Screening, selected: list[Recipe]) -> _Picks:
         """From the best on, each expression that is unlike all those selected before it."""
-        taken: list[_Pick] = []
-        limit, batch = (
-            self.settings.ranking.max_correlation,
-            min(_APPLICANTS * step.count, MAX_SELECT),
-        )
-        while len(taken) < step.count:
-            apart = as_array([*selected, *(pick.recipe for pick in taken)])
-            known = np.array([*step.excluded, *(pick.identity for pick in taken)], np.int64)
+        limit = self.settings.ranking.max_correlation
+        batch = min(_APPLICANTS * step.count, MAX_SELECT)
+        taken = _Picks(*core.picks(np.empty(0, np.int64)))
+        while (wanted := step.count - len(taken.losses)) > 0:
+            apart = np.vstack([as_array(selected), taken.recipes])
+            known = np.concatenate([step.excluded, taken.identities])
             picks = self._picks(Screening(step.criterion, batch, known, step.taming, apart, limit))
-            recipes, wanted = as_array(pick.recipe for pick in picks), step.count - len(taken)
-            taken += [picks[k] for k in core.uncorrelated(self.space, recipes, limit, wanted)]
-            if len(picks) < batch:
+            new = picks.at(core.uncorrelated(self.space, picks.recipes, limit, wanted))
+            taken = _Picks(*map(np.concatenate, zip(taken, new, strict=True)))
+            if len(picks.losses) < batch:
                 break
         return taken
 
@@ -195,8 +198,8 @@ class Objective(Protocol):
 
     def best_subsets(self, pool: Terms) -> list[Subset]: ...
 
-    def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
-        """About `count` expressions that could replace one of the terms; none if none can."""
+    def replacements(self, terms: Terms, offered: Terms, taming: Taming) -> Terms:
+        """The expressions that could best replace one of the terms; none if none can."""
 
     def is_exact(self, subset: Subset) -> bool: ...
 

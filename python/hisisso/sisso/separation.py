@@ -73,12 +73,12 @@ class Separation:
     def best_subsets(self, pool: Terms) -> list[Subset]:
         return self.search.best_subsets(self._classes, pool)
 
-    def replacements(self, terms: Terms, offered: Terms, count: int, taming: Taming) -> Terms:
+    def replacements(self, terms: Terms, offered: Terms, taming: Taming) -> Terms:
         """What separates the rows that the terms, and the terms less each one, leave mixed."""
         found: Terms = {}
+        share = max(2, self.search.settings.n_select[len(terms) - 1] // 2)
         for dropped in (*terms, None):
             pulls = self._pulls({key: term for key, term in terms.items() if key != dropped})
-            share = max(2, count // 2)
             found |= self.search.screen(Correlation(pulls), share, offered | found, taming)[0]
         return found
 
@@ -111,10 +111,7 @@ class Separation:
 
     def _with_near_copies(self, count: int, selection: Selection) -> int:
         """How many of the selection it takes to have `count` that are no near copies."""
-        recipes, overlaps = (
-            as_array(selection.recipes),
-            self.scores(np.array(selection.losses))["overlap"],
-        )
+        recipes, overlaps = selection.recipes, self.scores(selection.losses)["overlap"]
         distinct: list[int] = []
         for overlap in np.unique(overlaps):
             tied, wanted = np.flatnonzero(overlaps == overlap), count - len(distinct)
@@ -146,7 +143,7 @@ class Separation:
 
     def _separator(self, terms: Terms) -> Separator:
         problem, recipes = self.search.problem, terms.values()
-        tasks, labels, weights, mixed = core.fit_classes(
+        tasks, labels, weights, mixed, values = core.fit_classes(
             self.search.space, as_array(recipes), self._classes.separation()
         )
         descriptors = [self.search.expression(recipe) for recipe in recipes]
@@ -155,11 +152,13 @@ class Separation:
             tasks=tuple(problem.task_labels[task] for task in tasks if problem.task),
             classes=tuple(problem.classes[label] for label in labels),
         )
-        slopes, intercepts = weights[:, :-1], weights[:, -1]
-        model = Model(descriptors, slopes, intercepts, target=problem.target, heads=heads)
-        values = problem.evaluate(descriptors).T
-        scores = np.full((len(values), len(problem.classes)), -np.inf)
-        for task, label, slope, intercept in zip(tasks, labels, slopes, intercepts, strict=True):
-            rows = self._tasks == task
-            scores[rows, label] = values[rows] @ slope + intercept
-        return Separator(model, scores, problem.score(scores.argmax(axis=1)).wrong or 0, mixed > 0)
+        model = Model(
+            descriptors, weights[:, :-1], weights[:, -1], target=problem.target, heads=heads
+        )
+        scores = np.full((len(problem.classes), len(mixed)), -np.inf)
+        for task, label, score in zip(
+            tasks, labels, weights[:, :-1] @ values + weights[:, -1:], strict=True
+        ):
+            np.copyto(scores[label], score, where=self._tasks == task)
+        errors = int(np.count_nonzero(scores.argmax(axis=0) != self._labels))
+        return Separator(model, scores.T, errors, mixed > 0)

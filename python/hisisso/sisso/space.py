@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +90,7 @@ def task_codes(problem: Problem) -> NDArray[np.intp]:
 
 
 def as_array(recipes: Iterable[Recipe]) -> NDArray[np.int64]:
-    return np.array(list(recipes), dtype=np.int64).reshape(-1, 3)
+    return np.fromiter(chain.from_iterable(recipes), np.int64).reshape(-1, 3)
 
 
 class Translator:
@@ -110,11 +111,10 @@ class Translator:
             self._known[recipe] = apply(OPERATOR_NAMES[code], *args)
         return self._known[recipe]
 
-    def detached(self, recipes: Iterable[Recipe]) -> "Translator":
-        """One for only these recipes, which does not keep the space alive."""
+    def detached(self, level: NDArray[np.int64]) -> "Translator":
+        """One for only the recipes of `level`, which does not keep the space alive."""
         stored: dict[int, Recipe] = {}
         primaries: dict[int, Expr] = {}
-        level = as_array(recipes)
         while len(level):
             leaves = level[:, 0] == _COLUMN
             primaries |= {place: self._primaries[place] for place in level[leaves, 1].tolist()}

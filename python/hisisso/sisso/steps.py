@@ -40,10 +40,11 @@ class Correlation:
 
 @dataclass(frozen=True, eq=False)
 class ErrorDrop:
-    """A list by the drop in error from adding to the terms, then one for replacing each."""
+    """By the drop in error: a list of so many `additions`, then one for replacing each term."""
 
     terms: Recipes
     y: Array
+    additions: int
 
     @property
     def lists(self) -> int:
@@ -52,6 +53,7 @@ class ErrorDrop:
     directions = lists
 
     def job(self, space: "core.Space", options: "core.ScreenOptions") -> "core.Job":
+        options.keep_first(self.additions)
         return core.screen_by_error_drop(space, self.terms, self.y, options)
 
 

@@ -2,6 +2,7 @@
 // class and the squared hinge loss (Weston and Watkins), solved by Newton's method.
 #pragma once
 
+#include "classes/cholesky.hpp"
 #include "classes/groups.hpp"
 
 namespace hisisso {
@@ -21,7 +22,11 @@ class Boundary {
 
  private:
   double evaluate(std::span<const double> scores);
-  void add_pair(Index own, Index rival, std::span<const double> scores, double& loss);
+  template <int Dimension>
+  void take_moments();
+  template <int Dimension>
+  double sum_losses();
+  void form_system();
   bool newton_step();
 
   const Points* points_ = nullptr;
@@ -29,8 +34,13 @@ class Boundary {
   const double* weights_ = nullptr;
   Index width_ = 0;
   double objective_ = 0;
-  std::vector<double> scores_, trial_, step_, gradient_, hessian_;
-  Buffer<double> active_, shortfall_;
+  std::vector<double> scores_, trial_;
+  Cholesky system_;
+  // The loss is quadratic while the same rows fall short of their margins. So all that is needed of
+  // them are sums of z z', with z a point and a 1: by own class, entry of the triangle, and rival.
+  Buffer<double> moments_, earlier_;
+  Buffer<double> by_class_, gradient_;  // the scores and their gradient, coordinate by coordinate
+  Index stride_ = 0;                    // the classes, in whole registers
 };
 
 }  // namespace hisisso

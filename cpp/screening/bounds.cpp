@@ -1,7 +1,7 @@
 #include "screening/bounds.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace hisisso {
 namespace {
@@ -10,10 +10,6 @@ namespace {
 constexpr double kMostAmplification = 1e3;
 // Covers the rounding of a residual's squared length on a part of the rows.
 constexpr double kSquareError = 1e-9;
-
-double inner(const double* a, const double* b, Index count) {
-  return std::inner_product(a, a + count, b, 0.0);
-}
 
 }  // namespace
 
@@ -53,7 +49,7 @@ struct ScoreBounds::Moments {
       double pivot = gram[j][j], spread = 0;
       mixing[j][j] = 1;
       for (Index k = 0; k < j; ++k) {
-        const double shared = inner(mixing[k], gram[j], k + 1);
+        const double shared = dot(mixing[k], gram[j], round_up(k + 1, kPadding<double>));
         pivot -= shared * shared;
         for (Index i = 0; i <= k; ++i) mixing[j][i] -= shared * mixing[k][i];
       }
@@ -126,6 +122,7 @@ ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
     for (Index q = 0; q < projection.questions(); ++q) unseen[q] += weights[q] * weights[q];
   }
   Part part;
+  if (rows < 2 * size && rows < moments.task.count) return part;
   Grid<double> mixing(size, size);
   const double amplification = moments.orthonormalise(mixing);
   if (amplification > kMostAmplification) return part;
@@ -138,7 +135,11 @@ ScoreBounds::Part ScoreBounds::summarise(const Projection& projection, Index t,
   for (Index j = 1; j < size && rows < moments.task.count; ++j) {
     for (Index k = 0; k <= j; ++k) part.mixing.push_back(static_cast<float>(mixing[j][k]));
   }
-  std::vector<double> c(size), freed(size), v(size);
+  const Index padded = mixing.stride();
+  Buffer<double> c(padded), freed(padded), v(padded);
+  const auto inner = [&](const double* a, const double* b, Index count) {
+    return dot(a, b, round_up(count, kPadding<double>));
+  };
   for (Index q = 0; q < projection.questions(); ++q) {
     for (Index j = 0; j < shape_.fitted; ++j) freed[first + j] = projection.freed_weights(t, j)[q];
     for (Index j = 0; j < size; ++j) c[j] = inner(mixing[j], moments.along[q], j + 1);

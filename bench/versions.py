@@ -33,13 +33,15 @@ def steel(complexity):
 
 
 def later_terms(problem, **settings):
-    """Screening for the second and third terms: that of three terms, less that of one."""
+    """One pass for a second or third term: those of a fit of three terms, less those of one."""
     fits = [
         hs.SISSORegressor(terms, n_select=100, **settings).fit(*PROBLEMS[problem]())
         for terms in (1, 3)
     ]
-    one, three = (fit.stats_.seconds["screening"] for fit in fits)
-    return three - one, measure.best_scores(fits[1])
+    one, three = (fit.stats_ for fit in fits)
+    passes = (three.screened - one.screened) / one.expressions
+    seconds = three.seconds["screening"] - one.seconds["screening"]
+    return seconds / passes, measure.best_scores(fits[1])
 
 
 def subsets(problem, terms, count):

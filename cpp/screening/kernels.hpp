@@ -34,9 +34,10 @@ struct KernelInput {
 // Adds to out[operand * sums ...]: the sum of f and that of f^2 if `Moments`, then f . probe for
 // each probe. For Form::Sum, only the sum of a b.
 template <Form F, int Probes, bool Moments>
-void accumulate(const KernelInput& in, Floats* out, Index sums) {
+HISISSO_FLATTEN void accumulate(const KernelInput& in, Floats* out, Index sums) {
   constexpr int kFirst = Moments ? 2 : 0, kSums = F == Form::Sum ? 1 : kFirst + Probes;
-  constexpr int kFit = (kRegisters - 4) / (kSums + (F == Form::Gap));
+  constexpr int kEach = kSums + (F == Form::Gap);
+  constexpr int kFit = std::max((kRegisters - 2 - Probes) / kEach, (kRegisters - 2) / (kEach + 1));
   constexpr int kBlock = kFit >= kLargestBlock ? kLargestBlock
                          : kFit >= 6           ? 6
                                                : std::clamp(kFit, 1, 4);
@@ -52,21 +53,28 @@ void accumulate(const KernelInput& in, Floats* out, Index sums) {
     for (Index row = 0; row < in.rows; ++row) {
       const Floats b = Floats::load(in.lanes + row * kLanes);
       const float* probes = in.probes + row * Probes;
+      Floats f[kBlock];
+      const auto project = [&](auto i, auto k) {
+        totals[i][kFirst + k] = mul_add(f[i], Floats(probes[k]), totals[i][kFirst + k]);
+      };
+      // Either the values or the probes stay in registers: those that are fewer.
+      constexpr bool kHoldProbes = Probes < kBlock;
       unroll<kBlock>([&](auto i) {
         const Floats a = stream[i][row];
         if constexpr (F == Form::Sum) {
           totals[i][0] = mul_add(a, b, totals[i][0]);
         } else {
-          const Floats f = F == Form::Product ? a * b : abs(mul_sub(a, ratios[i], b));
+          f[i] = F == Form::Product ? a * b : abs(mul_sub(a, ratios[i], b));
           if constexpr (Moments) {
-            totals[i][0] = totals[i][0] + f;
-            totals[i][1] = mul_add(f, f, totals[i][1]);
+            totals[i][0] = totals[i][0] + f[i];
+            totals[i][1] = mul_add(f[i], f[i], totals[i][1]);
           }
-          unroll<Probes>([&](auto k) {
-            totals[i][kFirst + k] = mul_add(f, Floats(probes[k]), totals[i][kFirst + k]);
-          });
+          if constexpr (kHoldProbes) unroll<Probes>([&](auto k) { project(i, k); });
         }
       });
+      if constexpr (!kHoldProbes) {
+        unroll<Probes>([&](auto k) { unroll<kBlock>([&](auto i) { project(i, k); }); });
+      }
     }
     unroll<kBlock>([&](auto i) {
       Floats* to = out + live[i] * sums;

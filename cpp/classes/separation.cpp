@@ -52,7 +52,7 @@ struct SeparationSearch::Worker {
 SeparationSearch::SeparationSearch(const Space& space, std::span<const Recipe> recipes,
                                    const Separation& separation, const SubsetOptions& options,
                                    const Team& team)
-    : SubsetJob(space, recipes, options, team),
+    : SubsetJob(space, recipes, options),
       separation_(separation),
       groups_(separation.groups(samples_)),
       gathered_(size(), groups_.length()),
@@ -60,6 +60,7 @@ SeparationSearch::SeparationSearch(const Space& space, std::span<const Recipe> r
   const double subsets = choose(size(), options.dimension);
   if (subsets > 1e14) throw std::invalid_argument("too many subsets");
   subsets_ = static_cast<Index>(subsets);
+  store_columns(team);
   for (Index j = 0; j < size(); ++j) groups_.gather(columns_[j], gathered_[j]);
 }
 

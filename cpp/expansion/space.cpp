@@ -118,6 +118,8 @@ void Space::grow(const Team& team, Index sample) {
   }
   const double step = sample > 0 ? std::max(1.0, cells / sample) : 1;
   std::vector<Recipe> batch;
+  const auto most = nodes_.size() + static_cast<std::size_t>(std::min(cells / step, 1e7));
+  nodes_.reserve(most), seen_.reserve(most);
   for_each_recipe(pending_, step, [&](const Recipe& recipe) {
     batch.push_back(recipe);
     if (std::ssize(batch) < kBatch) return;

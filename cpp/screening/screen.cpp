@@ -61,6 +61,7 @@ Screen::Screen(const Space& space, std::unique_ptr<Criterion> criterion,
       crowd_(space, options.apart_from, options.max_correlation),
       fingerprints_(3, space.screened().length()) {
   if (!space.complete()) throw std::logic_error("the space is not complete");
+  if (options.count < 1) throw std::invalid_argument("at least one result must be kept");
   lists_.emplace_back(options.first_count.value_or(options.count));
   while (std::ssize(lists_) < criterion_->lists()) lists_.emplace_back(options.count);
   // The last term explains least, so its replacements have the highest bar after the additions'.

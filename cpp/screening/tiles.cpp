@@ -49,9 +49,10 @@ Tile Tiling::operator[](Index item) const {
   const Cut& cut = cuts_[which];
   const Index offset = item - (which > 0 ? ends_[which - 1] : 0);
   const Index columns = ceil_div(cut.lanes, cut.width), rows = ceil_div(cut.streams, cut.height);
-  // Long and short rows of a triangle alternate, so that progress is even.
-  const Index turn = offset / columns, row = turn % 2 == 0 ? turn / 2 : rows - 1 - turn / 2;
-  const Index top = row * cut.height, side = offset % columns * cut.width;
+  // Neighbours share their lanes, which then stay packed. Long and short columns of a triangle
+  // alternate, so that progress is even.
+  const Index turn = offset / rows, column = turn % 2 == 0 ? turn / 2 : columns - 1 - turn / 2;
+  const Index top = offset % rows * cut.height, side = column * cut.width;
   Tile tile{cut.block,
             {top, std::min(cut.streams, top + cut.height)},
             {side, std::min(cut.lanes, side + cut.width)},

@@ -27,6 +27,11 @@ struct RegressionSearch::Worker {
         views(search.tasks_),
         triples(search.options_.dimension > 2 ? search.size() : 0) {
     const int dimension = search.options_.dimension;
+    if (dimension == 1) {
+      scratch = search.space_.scratch();
+      single.resize(search.samples_.length());
+      spreads.resize(search.tasks_);
+    }
     if (dimension == 2) tiles.assign(search.tasks_, Grid<double>(kTile + kPairRows, kTile));
     if (dimension > 1) {
       reduced.assign(kPivots * search.tasks_, Reduced(dimension == 2 ? kTile : search.size()));
@@ -41,6 +46,9 @@ struct RegressionSearch::Worker {
   Members members{};
   std::vector<GramView> views;
   TripleSieve triples;
+  Grid<double> scratch;
+  Buffer<double> single;
+  std::vector<Spread> spreads;
   std::vector<Grid<double>> tiles;
   std::vector<Reduced> reduced;
   std::vector<Level> levels;  // after 1, 2... members
@@ -48,19 +56,23 @@ struct RegressionSearch::Worker {
 
 RegressionSearch::RegressionSearch(const Space& space, std::span<const Recipe> recipes,
                                    Target target, const SubsetOptions& options, const Team& team)
-    : SubsetJob(space, recipes, options, team),
+    : SubsetJob(space, recipes, options),
       target_(std::move(target)),
       tasks_(std::ssize(samples_.tasks())),
       margin_(4e-16 * (options.dimension + 1) * (8 + std::sqrt(samples_.count()))),
       root_(make_level(options.dimension > 2)) {
+  number_items();
+  if (options.dimension == 1) return;  // Each column is then needed once, and is not stored.
+  store_columns(team);
+  for (Index j = 0; j < size(); ++j) correlate(j, columns_[j]);
+  if (options.dimension > 2) form_grams(team);
+}
+
+void RegressionSearch::correlate(Index j, const double* column) {
   for (Index t = 0; t < tasks_; ++t) {
     const auto [start, count, length] = samples_.tasks()[t];
-    for (Index j = 0; j < size(); ++j) {
-      root_.correlations[t][j] = dot(columns_[j] + start, &target_.values[start], length);
-    }
+    root_.correlations[t][j] = dot(column + start, &target_.values[start], length);
   }
-  if (options.dimension > 2) form_grams(team);
-  number_items();
 }
 
 RegressionSearch::~RegressionSearch() = default;
@@ -132,7 +144,9 @@ double RegressionSearch::need(double drop) const {
 void RegressionSearch::refit(double drop, Worker& worker) {
   if (need(drop) > 0) return;
   const double* columns[kMaxDimension];
-  for (int k = 0; k < options_.dimension; ++k) columns[k] = columns_[worker.members[k]];
+  for (int k = 0; k < options_.dimension; ++k) {
+    columns[k] = options_.dimension == 1 ? worker.single.data() : columns_[worker.members[k]];
+  }
   if (worker.solver.fit(columns, target_.values.data())) {
     offer(worker.members, std::sqrt(std::max(worker.solver.squared_error(), 1 - margin_ - drop)));
   }
@@ -156,6 +170,9 @@ void RegressionSearch::run(Index begin, Index end, const Team& team) {
 void RegressionSearch::try_singles(Index item, Worker& worker) {
   const Index first = item * kSingles;
   for (Index j = first; j < std::min(size(), first + kSingles); ++j) {
+    samples_.standardise(space_.values(recipes_[j], worker.scratch), worker.single.data(),
+                         worker.spreads.data());
+    correlate(j, worker.single.data());
     double drop = 0;
     for (Index t = 0; t < tasks_; ++t) drop += root_.correlations[t][j] * root_.correlations[t][j];
     worker.members[0] = j;

@@ -36,6 +36,7 @@ class RegressionSearch : public SubsetJob {
 
   Level make_level(bool with_grams) const;
   void multiply(Index task, Index rows_from, Index columns_from, double* out, Index stride) const;
+  void correlate(Index j, const double* column);
   void form_grams(const Team& team);
   Index span() const;
   void number_items();

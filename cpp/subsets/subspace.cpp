@@ -5,20 +5,25 @@
 namespace hisisso {
 
 SubsetJob::SubsetJob(const Space& space, std::span<const Recipe> recipes,
-                     const SubsetOptions& options, const Team& team)
-    : samples_(space.samples()),
+                     const SubsetOptions& options)
+    : space_(space),
+      samples_(space.samples()),
+      recipes_(recipes.begin(), recipes.end()),
       options_(options),
-      columns_(std::ssize(recipes), samples_.length()),
-      spreads_(std::ssize(recipes), std::ssize(samples_.tasks())),
       best_(options.keep) {
-  if (options.dimension < 1 || options.dimension > kMaxDimension) {
+  if (options.keep < 1 || options.dimension < 1 || options.dimension > kMaxDimension) {
     throw std::invalid_argument("no such subsets");
   }
   for (const Recipe& recipe : recipes) complexities_.push_back(space.complexity(recipe));
-  std::vector<Grid<double>> rooms(team.threads, space.scratch());
+}
+
+void SubsetJob::store_columns(const Team& team) {
+  columns_ = Grid<double>(size(), samples_.length());
+  spreads_ = Grid<Spread>(size(), std::ssize(samples_.tasks()));
+  std::vector<Grid<double>> rooms(team.threads, space_.scratch());
   parallel_for(
       0, size(), team.sized_for(2.0 * size() * samples_.length()), [&](Index i, int thread) {
-        samples_.standardise(space.values(recipes[i], rooms[thread]), columns_[i], spreads_[i]);
+        samples_.standardise(space_.values(recipes_[i], rooms[thread]), columns_[i], spreads_[i]);
       });
 }
 

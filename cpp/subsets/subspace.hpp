@@ -32,12 +32,15 @@ class SubsetJob : public Job {
  protected:
   static constexpr std::size_t kWidth = kMaxDimension + 3;
 
-  SubsetJob(const Space& space, std::span<const Recipe> recipes, const SubsetOptions& options,
-            const Team& team);
-  Index size() const { return columns_.rows(); }
+  SubsetJob(const Space& space, std::span<const Recipe> recipes, const SubsetOptions& options);
+  Index size() const { return std::ssize(recipes_); }
+  // Fills `columns_` and `spreads_`.
+  void store_columns(const Team& team);
   void offer(const Members& members, double loss);
 
+  const Space& space_;
   const Samples& samples_;
+  std::vector<Recipe> recipes_;
   SubsetOptions options_;
   Grid<double> columns_;
   Grid<Spread> spreads_;  // columns x tasks

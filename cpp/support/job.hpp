@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <mutex>
 #include <stdexcept>
-#include <unordered_set>
+#include <vector>
 
 #include "support/parallel.hpp"
 
@@ -79,10 +80,15 @@ class BestList {
     if (settled_ == std::ssize(entries_)) return;
     std::sort(entries_.begin() + settled_, entries_.end());
     std::inplace_merge(entries_.begin(), entries_.begin() + settled_, entries_.end());
-    std::unordered_set<Index> seen(entries_.size());
+    // Identities are hashes, so their low bits serve as places.
+    std::vector<Index> seen(std::bit_ceil(2 * entries_.size()), -1);
     settled_ = 0;
     for (const Entry& entry : entries_) {
-      if (settled_ < capacity_ && seen.insert(entry.back()).second) entries_[settled_++] = entry;
+      if (settled_ == capacity_) break;
+      std::size_t place = static_cast<std::size_t>(entry.back());
+      while (seen[place &= seen.size() - 1] >= 0 && entries_[seen[place]].back() != entry.back())
+        ++place;
+      if (seen[place] < 0) entries_[seen[place] = settled_++] = entry;
     }
     entries_.resize(settled_);
     if (settled_ == capacity_) bar_ = entries_.back()[0];

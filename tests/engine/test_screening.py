@@ -40,8 +40,8 @@ def check_correlation(case, residuals=1, count=12, seed=0):
     return job
 
 
-def check_error_drop(case, terms, count=8, seed=0):
-    y = residuals_of(case, 1, seed)[0]
+def check_error_drop(case, terms, count=8, y=None):
+    y = residuals_of(case, 1)[0] if y is None else y
     recipes = np.empty((0, 3), dtype=np.int64)
     for size in range(terms + 1):
         job = core.screen_by_error_drop(case.space, recipes, y, options(count))
@@ -85,6 +85,53 @@ def test_row_counts_around_the_padding(rows):
     case = pairs_case(rows=rows)
     check_correlation(case, residuals=10)
     check_error_drop(case, 2)
+
+
+def check_stages(case, seed=0):
+    """Targets that few rows decide, as they do where stages rule most expressions out."""
+    rng, rows = np.random.default_rng(seed), case.rows
+    planted = case.descriptors[rng.integers(len(case.terms), size=2)]
+    noise = rng.standard_t(2, (3, rows.count)) / np.sqrt(rows.count) / 20
+    roots = np.sqrt(1 if rows.weights is None else rows.weights)
+    residuals = (planted[0] + 0.3 * planted[1] + noise) / roots
+    for some in (residuals[:1], residuals):
+        job = core.screen_by_correlation(case.space, some, options(5))
+        loss_of = partial(oracles.correlation_losses, residuals=some, rows=rows)
+        assert_best(case, finish(job), 5, loss_of)
+    check_error_drop(case, 2, count=3, y=residuals[0])
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+@pytest.mark.parametrize("fitting", ["plain", *FITTINGS])
+def test_ruling_out_on_part_of_the_rows_misses_nothing(kind, fitting):
+    grammar = Grammar(["mul div abs_diff sub cbrt"])
+    check_stages(Case(generated(kind, 17, 290), grammar, make_rows(290, fitting)))
+
+
+@pytest.mark.parametrize("faint", [0, 1e-25])
+def test_sparse_columns_whose_products_vanish_on_the_first_rows(faint):
+    rng, features = np.random.default_rng(0), generated("positive", 30, 200)
+    features *= np.where(rng.random(features.shape) < 0.15, 1, faint)
+    check_stages(Case(features, Grammar(["mul"])))
+
+
+def test_a_product_far_below_its_operands_peaks_is_not_taken_for_zero():
+    features = generated("positive", 20, 200) * 1e-30
+    features[3, :2], features[11, :2] = (1, 0), (0, 1)
+    case, y = Case(features, Grammar(["mul"])), features[3] * features[11] * 1e60
+    state = finish(core.screen_by_correlation(case.space, [y], options(1)))
+    assert case.text(state[0, 2:5]) == "mul(x3, x11)"
+
+
+@pytest.mark.parametrize("additions", [0, 2, 20])
+def test_the_list_of_additions_has_its_own_length(additions):
+    case = pairs_case(rows=257)
+    terms, y = case.everything()[:2, 2:5], residuals_of(case, 1)[0]
+    whole = finish(core.screen_by_error_drop(case.space, terms, y, options(20)))
+    (wanted := options(6)).keep_first(additions)
+    lists = [whole[whole[:, 5] == k][:count] for k, count in enumerate((additions, 6, 6))]
+    found = finish(core.screen_by_error_drop(case.space, terms, y, wanted))
+    np.testing.assert_array_equal(found, np.vstack(lists))
 
 
 @pytest.mark.parametrize("terms", [0, 1, 5, 11])

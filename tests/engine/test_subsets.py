@@ -116,6 +116,14 @@ def test_columns_that_are_constant_or_dependent_in_one_task(dimension):
     check(columns, noisy(columns), dimension, rows)
 
 
+@pytest.mark.parametrize("dimension", [3, 4])
+@pytest.mark.parametrize("spread", [1e-2, 1e-3, 1e-4])
+def test_columns_that_float32_cannot_tell_apart(dimension, spread):
+    own = generated("signed", 70 if dimension == 3 else 24, 40)
+    columns = generated("signed", 1, 40, seed=1) + spread * own
+    check(columns, noisy(own, 1), dimension, keep=3, tolerance=1e-7)
+
+
 @pytest.mark.parametrize("noise", [0, 1e-8, 1e-6])
 def test_nearly_exact_fits_are_ranked_beyond_the_gram_matrix(noise):
     columns = generated("signed", 16, 30)

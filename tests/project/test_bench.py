@@ -15,6 +15,13 @@ LAST_ROWS = {
 }
 
 
+def test_two_versions_are_timed_in_turn():
+    command = [sys.executable, BENCH / "versions.py", "--beside", sys.executable, "--only", "small"]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.endswith("| yes |\n")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the drivers read memory from /proc")
 @pytest.mark.parametrize("driver", LAST_ROWS)
 def test_a_driver_runs_to_its_last_table(driver, data_dir):

@@ -33,11 +33,10 @@ class Hierarchy:
     exact: bool = False
 
     def deepen(self, context: Context) -> None:
-        """Fit one more stage."""
-        if self.refed:
-            self.problem = self.problem.extended(self.refed[-1])
-        problem, number = self.problem, len(self.stages) + 1
-        self.stages.append(clone(template_of(self.templates, number)))
+        """Fit one more stage, or try again one that failed."""
+        problem, number = self.problem, len(self.refed) + 1
+        self.stages[number - 1 :] = [clone(template_of(self.templates, number))]
         model = self.stages[-1].fit_problem(problem, context).model_
         self.refed.append(refeed(model, problem.target, number, problem, self.stem))
         self.exact = problem.score(problem.predictions(model)).rmse <= EXACT * problem.spread
+        self.problem = problem.extended(self.refed[-1])

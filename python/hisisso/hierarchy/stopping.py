@@ -16,7 +16,8 @@ from ..estimation.problem import Problem
 from ..model import Model
 from ..model.graph import Expr
 from ..running.context import Context
-from .stages import Hierarchy
+from ..running.pool import Outcome, Pool, Task
+from .stages import Hierarchy, template_of
 
 MAX_STAGES = 20
 # A stage must lower the error by this share to count, and this many in a row may fail to.
@@ -49,6 +50,29 @@ class _Fold:
         self.errors.append(np.nan_to_num(self.held_out.score(self.predicted).rmse, nan=np.inf))
 
 
+@dataclass(frozen=True, eq=False)
+class _Deepening(Task):
+    fold: _Fold
+
+    def run(self, context: Context) -> Outcome:
+        self.fold.deepen(context)
+        return Outcome((), self.fold.predicted)
+
+
+def _deepen(grown: list[_Fold], stage: SymbolicRegressor, context: Context) -> None:
+    """Add a stage to each fold. The folds stay in this process, so an executor gets their shards."""
+    tasks = [
+        _Deepening(f"inner-{number}", f"fold {number} of n_stages='auto'", stage, fold)
+        for number, fold in enumerate(grown, 1)
+        if not fold.hierarchy.exact
+    ]
+    if context.resources.executor is None:
+        Pool(context, len(tasks)).run(tasks)
+        return
+    for done, task in enumerate(tasks):
+        task.run(context.part(task.name, of=len(tasks) - done))
+
+
 def validate_stages(
     templates: Sequence[SymbolicRegressor], problem: Problem, context: Context
 ) -> Depth:
@@ -64,10 +88,9 @@ def validate_stages(
     while (left := min(best + PATIENCE, MAX_STAGES) - len(errors)) and not all(
         fold.hierarchy.exact for fold in grown
     ):
-        for number, fold in enumerate(grown, 1):
-            if not fold.hierarchy.exact:
-                name = f"inner-{number}-stage-{len(errors) + 1}"
-                fold.deepen(context.part(name, of=(left + 1) * len(grown)))
+        number = len(errors) + 1
+        part = context.part(f"stage-{number}", of=left + 1)
+        _deepen(grown, template_of(templates, number), part)
         pooled = held_out.score(np.concatenate([fold.predicted for fold in grown])).rmse
         errors.append(np.inf if np.isnan(pooled) else pooled)
         if errors[-1] < (1 - MIN_GAIN) * errors[best - 1]:

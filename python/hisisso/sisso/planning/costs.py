@@ -18,14 +18,21 @@ _REFERENCE_SECONDS = 2.0e-3
 # Seconds per expression and row: for each sum of the sieve, and for scoring one in float64.
 _SIEVED_SUM = 1.05e-11
 _DIRECT = 5.0e-10
+# The share of the rows that it takes to rule an expression out: for a first term, and a later one.
+_ROWS_NEEDED = 0.35, 0.7
 _EXPANDED = 9.0e-10
+_PREPARED = 1.5e-9  # as an operand, in one pass
 _PER_STORED = 2.5e-7
 _PER_PICK = 1.5e-6
-# Seconds per subset, per multiplication of the Gram matrix, and per subset and row of a classifier.
-_SUBSET = 1.5e-10
+# Seconds per subset, and per multiplication of the Gram matrix.
+_SUBSET = 6.0e-11
 _MULTI_TASK_SUBSET = 4.0e-10
 _GRAM_PRODUCT = 2.4e-11
-_CLASSIFIED = 4.0e-9
+# For a classifier's subset: seconds per row, rival and sum; and per product in solving for a step.
+_CLASSIFIED = 3.5e-10
+_SOLVED = 5.0e-11
+# Seconds per subset, row and rival to count the rows in hulls: in the plane, and beyond it.
+_ENCLOSED = 4.0e-9, 4.0e-8
 _OVERHEAD = 1e-4
 
 _BYTES_PER_STORED = 250
@@ -49,7 +56,8 @@ class Costs:
     stored: float
     expressions: float
     direct: float
-    classify: bool
+    classes: int  # Of a regression, 0.
+    by_overlap: bool
 
     def expansion(self) -> float:
         return self.stored * (_PER_STORED + _EXPANDED * (self.rows + self.candidates)) + _OVERHEAD
@@ -58,11 +66,15 @@ class Costs:
         """One pass with this many basis directions, keeping `count` expressions."""
         count = int(min(count, self.expressions)) + 1
         rescored = min(self.expressions, 4 * count * math.log(3 + self.expressions / count))
-        exact = self.direct * self.expressions + rescored + 1e-3 * self.expressions
-        sieved = (1 - self.direct) * self.expressions * (self.rows + 40 * self.tasks)
+        share = 1.0 if self.classes else _ROWS_NEEDED[directions > 1]
+        needed = min(self.rows, max(share * self.rows, 60))
+        direct = 1.0 if self.by_overlap else self.direct * needed / self.rows
+        exact = (direct + 1e-3) * self.expressions + rescored
+        sieved = (1 - self.direct) * self.expressions * (needed + 40 * self.tasks)
         return (
             sieved * _SIEVED_SUM * (2 + 0.75 * directions)
             + exact * (self.rows + 100) * _DIRECT * (1 + 0.08 * directions)
+            + self.stored * self.rows * _PREPARED
             + rescored * _PER_PICK
             + _OVERHEAD
         )
@@ -70,8 +82,12 @@ class Costs:
     def subsets(self, columns: int, dimension: int) -> float:
         count = float(math.comb(columns, dimension))
         setup = columns * self.rows * _EXPANDED + _OVERHEAD
-        if self.classify:
-            return setup + count * self.rows * _CLASSIFIED
+        if self.by_overlap:
+            return setup + count * self.rows * (self.classes - 1) * _ENCLOSED[dimension > 2]
+        if self.classes:
+            sums = self.rows * (self.classes - 1) * (dimension + 1) * (dimension + 2) / 2
+            unknowns = (self.classes - 1) * (dimension + 1)
+            return setup + count * (sums * _CLASSIFIED + self.tasks * unknowns**3 * _SOLVED)
         gram = 0.0 if dimension == 1 else columns**2 / 2 * self.rows * _GRAM_PRODUCT
         each = _SUBSET if self.tasks == 1 else _MULTI_TASK_SUBSET * self.tasks
         # Short inner loops, from many terms among few columns, do not fill the vectors.
@@ -84,8 +100,10 @@ class Costs:
         return _BYTES_PER_STORED * self.stored + 24 * self.features * length + threads * per_thread
 
     def subset_bytes(self, columns: int, dimension: int, threads: int) -> float:
-        matrices = 0 if dimension < 3 or self.classify else 1 + threads * (dimension - 3)
-        per_column = 8 * (self.rows + 8 * self.tasks) * (1 + 2 * self.classify) + _BYTES_PER_PICK
+        matrices = 0 if dimension < 3 or self.classes else 1 + threads * (dimension - 3)
+        per_column = (
+            8 * (self.rows + 8 * self.tasks) * (1 + 2 * bool(self.classes)) + _BYTES_PER_PICK
+        )
         return columns * per_column + self.tasks * (8 * matrices * columns**2 + threads * 1.5e6)
 
     def cache_bytes(self) -> float:

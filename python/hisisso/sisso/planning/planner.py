@@ -20,7 +20,7 @@ MAX_STORED = 2e9
 MAX_CACHE_BYTES = 2.56e8
 # Shorter estimates are not worth timing the machine for.
 _TRIVIAL_SECONDS = 20.0
-# The refined search screens and searches subsets about this often per dimension.
+# The refined search screens and searches subsets about this often per dimension of a regression.
 REFINED_ROUNDS = 4
 
 
@@ -147,7 +147,8 @@ class Planner:
             stored=stored,
             expressions=expressions,
             direct=1.0 if one_by_one else core.unsieved(space) / expressions,
-            classify=self.settings.classify,
+            classes=len(problem.classes),
+            by_overlap=one_by_one,
         )
 
     def _dimension(self, dimension: int) -> DimensionPlan:
@@ -156,7 +157,7 @@ class Planner:
         columns = int(min(sum(settings.subspaces[dimension - 1]), costs.expressions))
         if settings.search == "refined":
             rounds, directions = (REFINED_ROUNDS if dimension > 1 else 2), dimension + 1
-            count *= directions
+            rounds = dimension if settings.classify else rounds
         else:
             rounds = 1
             directions = 1 if dimension == 1 else directions_for(settings.n_residuals)

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import hisisso as hs
 from hisisso import AutoRegressor, InputError
 from hisisso.auto.searches import GrowthTask
-from hisisso.model.graph import walk
+from hisisso.model.graph import columns_of, walk
 from hisisso.validation import nested_cv
 from searches import generated
 
@@ -220,3 +220,13 @@ def test_scikit_learn_checks(estimator, check):
 def test_a_small_target_of_mostly_zeros_has_an_answer(seed):
     y = np.append(np.zeros(8), [1.0, 3.0])
     assert np.isfinite(AutoRegressor(0.02).fit(table(10, seed, a=(0, 1)), y).test_rmse_)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_sum_of_functions_is_not_imitated_by_a_long_product(seed):
+    rng = np.random.default_rng(seed)
+    d, T, t = rng.uniform([10, 300, 1], [50, 900, 5], (80, 3)).T
+    X = pd.DataFrame({"d (um)": d, "T (K)": T, "t (mm)": t})
+    y = 400 * np.exp(-T / 350) + 600 / np.sqrt(d) + rng.normal(0, 1, 80)
+    model = AutoRegressor(effort=0.25).fit(X, y).model_
+    assert {frozenset(columns_of([term])) for term in model.descriptors} == {*map(frozenset, "dT")}

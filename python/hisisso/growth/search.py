@@ -14,7 +14,7 @@ from ..running.context import Context
 from .consensus import disagreement, with_consensus
 from .ground import Ground, Language
 from .narrowing import promising_columns
-from .seeds import monomials, required_sums
+from .seeds import additive, monomials, required_sums
 from .terms import columns_in, negated, renumbered
 
 Loss = Literal["auto", "absolute", "relative", "robust"]
@@ -85,6 +85,8 @@ class Growth:
         grower = self._started(ground, [*advisers, *self._seeds])
         error = math.sqrt(self._best(grower).held_out)
         smoothed = NOISY * ground.spread < error < disagreement(ground, advisers) / UNSETTLED
+        if plain := self._plain_sums(ground, self._best(grower)):
+            grower, smoothed = self._started(ground, [*plain, *advisers, *self._seeds]), False
         if smoothed:
             joined = with_consensus(ground, advisers, self.random)
             grower = self._started(joined, [*advisers, *self._seeds])
@@ -153,6 +155,16 @@ class Growth:
             if grower.exact:
                 break
         return bests
+
+    def _plain_sums(self, ground: Ground, grown: "core.Grown") -> list["core.Term"]:
+        """A sum over the columns, if it is a shorter description than what was grown.
+
+        The islands do not start from it, since they would then all make the same errors.
+        """
+        grower = ground.grower(np.random.default_rng(0))
+        grower.adopt(additive(ground), False)
+        best = self._best(grower)
+        return [best.term] if self._length(best) < self._length(grown) else []
 
     def _started(self, ground: Ground, terms: Terms) -> "core.Grower":
         grower = ground.grower(self.random)

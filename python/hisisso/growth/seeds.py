@@ -7,9 +7,12 @@ import numpy as np
 from .._engine import core
 from ..estimation.constraints import Constraints, columns_in
 from ..estimation.problem import Problem
-from ..model.graph import Expr, apply, column, constant, power
+from ..model.graph import Expr, apply, column, constant, evaluate, power
+from ..tables.columns import Array, Rows
 from .ground import Ground
 from .terms import term_of
+
+_SUMMANDS = 4
 
 
 def monomials(ground: Ground) -> list["core.Term"]:
@@ -34,6 +37,47 @@ def monomials(ground: Ground) -> list["core.Term"]:
     factors = [power(places[c], p) for c, p in zip(usable, exponents, strict=True) if p]
     product: Expr = reduce(partial(apply, "mul"), factors, constant((sign or 1) * size))
     return [term_of(product, places)]
+
+
+def additive(ground: Ground) -> "core.Term":
+    """A sum of a simple function of each of the few columns that explain most.
+
+    Growth takes the best first step, which is often a product, and seldom finds its way back.
+    """
+    columns = {f"x{place}": values for place, values in enumerate(ground.values)}
+    owned = [(k, each) for k, item in enumerate(columns.items()) for each in _shapes(*item)]
+    owners, shapes = np.array([-1, *(k for k, _ in owned)]), [constant(1), *(s for _, s in owned)]
+    roots = np.sqrt(ground.weights)
+    if ground.scale == "relative":
+        roots /= np.hypot(ground.y, ground.knee)
+    values = np.nan_to_num(evaluate(shapes, columns) * roots, posinf=0, neginf=0)
+    sizes = np.abs(values).max(axis=1).clip(1e-150)
+    values, y, chosen = values / sizes[:, None], ground.y * roots, [0]
+    for _ in range(min(_SUMMANDS, len(columns), len(y) // 4)):
+        chosen.append(_best_addition(values, y, chosen, owners))
+    for place in range(1, len(chosen)):
+        chosen[place] = _best_addition(values, y, chosen[:place] + chosen[place + 1 :], owners)
+    slopes = np.linalg.lstsq(values[chosen].T, y, rcond=None)[0] / sizes[chosen]
+    parts = (apply("mul", constant(c), shapes[k]) for c, k in zip(slopes, chosen, strict=True))
+    return term_of(reduce(partial(apply, "add"), parts), list(map(column, columns)))
+
+
+def _shapes(name: str, values: Array) -> list[Expr]:
+    x, width = column(name), np.ptp(values)
+    shapes = [x, power(x, 2)]
+    if values.min() > 0:
+        shapes += [apply("log", x), *(power(x, p) for p in (-2, -1, -0.5, 0.5))]
+    if np.abs(values).max() < 10 * width:
+        shapes += [apply("exp", apply("mul", constant(k / width), x)) for k in (-4, -1.5, 1.5, 4)]
+    return shapes
+
+
+def _best_addition(values: Array, y: Array, chosen: list[int], owners: Rows) -> int:
+    """Of the shapes of columns that are not in use."""
+    basis = np.linalg.qr(values[chosen].T)[0]
+    rest = values - values @ basis @ basis.T
+    gains = (rest @ (y / np.abs(y).max())) ** 2 / ((rest**2).sum(axis=1) + 1e-12)
+    return int(np.argmax(np.where(np.isin(owners, owners[chosen]), -1, np.nan_to_num(gains))))
 
 
 def required_sums(problem: Problem, constraints: Constraints) -> list["core.Term"]:

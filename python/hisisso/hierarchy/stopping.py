@@ -60,7 +60,7 @@ class _Deepening(Task):
 
 
 def _deepen(grown: list[_Fold], stage: SymbolicRegressor, context: Context) -> None:
-    """Add a stage to each fold. The folds stay in this process, so an executor gets their shards."""
+    """Add a stage to each fold. The folds stay here, so an executor gets their shards."""
     tasks = [
         _Deepening(f"inner-{number}", f"fold {number} of n_stages='auto'", stage, fold)
         for number, fold in enumerate(grown, 1)

@@ -165,7 +165,7 @@ class Search:
             known = np.concatenate([step.excluded, taken.identities])
             picks = self._picks(Screening(step.criterion, batch, known, step.taming, apart, limit))
             new = picks.at(core.uncorrelated(self.space, picks.recipes, limit, wanted))
-            taken = _Picks(*map(np.concatenate, zip(taken, new, strict=True)))
+            taken = _Picks._make(map(np.concatenate, zip(taken, new, strict=True)))
             if len(picks.losses) < batch:
                 break
         return taken

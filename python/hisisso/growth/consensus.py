@@ -26,8 +26,8 @@ def with_consensus(
     votes = np.array([formula.values(values) for formula in formulas])
     defined = np.isfinite(votes).all(axis=0)
     votes, values = np.sort(votes[:, defined], axis=0), values[:, defined]
-    # A formula without a proof may have a pole between the rows. Where most leave the target's range
-    # they may follow a law, against which a label held within that range would count.
+    # A formula without a proof may have a pole between the rows. Where most leave the target's
+    # range they may follow a law, against which a label held within that range would count.
     middle, low, high = np.median(votes, axis=0), ground.y.min(), ground.y.max()
     within = (low <= middle) & (middle <= high)
     votes, values = votes[:, within].clip(low, high), values[:, within]

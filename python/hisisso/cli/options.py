@@ -173,7 +173,7 @@ class ColumnOptions:
     weights: Annotated[str | None, _name(help="A column of the rows' weights.")] = None
     candidates: Annotated[
         Path | None,
-        Option(metavar="TABLE", help="Rows to be predicted later: keep the formula sound on them."),
+        Option(metavar="TABLE", help="Rows to be predicted later: keep the formula bounded there."),
     ] = None
     weight_by_errors: Annotated[
         bool,

@@ -92,6 +92,8 @@ WORK = {
     "classic classifier, 5,000 rows": partial(classes, 5000, 10, 2, search="classic"),
     "30 classes": partial(classes, 500, 20, 30),
     "automatic stages": stages,
+    "tall table": lambda: whole(*from_table(partial(generated, 50_000, 16), n_select=100)),
+    "default search, a0": lambda: whole(hs.SISSORegressor(), *PROBLEMS["a0"](), runs=3),
     "small fit": lambda: whole(*from_table(partial(generated, 100), rung=1), runs=20),
 }
 

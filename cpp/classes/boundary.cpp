@@ -56,7 +56,8 @@ void sum_moments(const Points& points, const double* weights, const Doubles* pul
 template <int Dimension>
 HISISSO_FLATTEN void Boundary::take_moments() {
   const Index count = std::ssize(classes_), width = Dimension ? Dimension + 1 : width_;
-  const bool many = count > 2 * Doubles::kWidth - 3;
+  // Many classes have few rows each, which would leave lanes of rows empty.
+  const bool many = 2 * count > 3 * Doubles::kWidth;
   const Points points = *points_;
   Doubles pull[kMaxDimension + 1];
   for (Index own = 0; own < count; ++own) {

@@ -96,7 +96,9 @@ class Costs:
     def space_bytes(self, threads: int) -> float:
         """Without the cache of values, which takes what the budget leaves."""
         length = self.rows + self.candidates
-        per_thread = 8 * 12 * length + min(1024 * self.rows, max(2**24, 128 * self.rows))
+        per_thread = (
+            8 * 20 * length + 400 * self.rows + min(4096 * self.rows, max(2**24, 128 * self.rows))
+        )
         return _BYTES_PER_STORED * self.stored + 24 * self.features * length + threads * per_thread
 
     def subset_bytes(self, columns: int, dimension: int, threads: int) -> float:

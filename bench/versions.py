@@ -32,10 +32,11 @@ def steel(complexity):
     return whole(estimator, X, y)[0], measure.best_scores(estimator)
 
 
-def later_terms(problem, **settings):
+def later_terms(problem, features, **settings):
     """One pass for a second or third term: those of a fit of three terms, less those of one."""
+    X, y = PROBLEMS[problem]()
     fits = [
-        hs.SISSORegressor(terms, n_select=100, **settings).fit(*PROBLEMS[problem]())
+        hs.SISSORegressor(terms, n_select=100, **settings).fit(X.iloc[:, :features], y)
         for terms in (1, 3)
     ]
     one, three = (fit.stats_ for fit in fits)
@@ -77,10 +78,10 @@ LARGE = {"rung": 3, "max_complexity": 5}
 WORK = {
     "steel7": partial(steel, 7),
     "steel5": partial(steel, 5),
-    "later terms, steel": partial(later_terms, "steel", search="classic", **LARGE),
-    "later terms, a0": partial(later_terms, "a0", search="classic", **LARGE),
-    "later terms, steel, refined": partial(later_terms, "steel", **LARGE),
-    "later terms, a0, refined": partial(later_terms, "a0", **LARGE),
+    "later terms, steel": partial(later_terms, "steel", 16, search="classic", **LARGE),
+    "later terms, a0": partial(later_terms, "a0", 12, search="classic", **LARGE),
+    "later terms, steel, refined": partial(later_terms, "steel", 16, **LARGE),
+    "later terms, a0, refined": partial(later_terms, "a0", 12, **LARGE),
     "subsets of 3, a0": partial(subsets, "a0", 3, 1200),
     "subsets of 3, steel": partial(subsets, "steel", 3, 1200),
     "subsets of 4, a0": partial(subsets, "a0", 4, 150),

@@ -274,7 +274,7 @@ def test_results_display_names_as_text(data):
         assert "<b>x</b>" in repr(shown)
         assert "<b>" not in shown._repr_html_()
         assert "<i>" not in shown._repr_html_()
-    assert result["<b>x</b>"].models[0].formula in repr(result["<b>x</b>"])
+    assert result["<b>x</b>"].models[0].brief in repr(result["<b>x</b>"])
 
 
 @pytest.mark.parametrize(

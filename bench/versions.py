@@ -24,12 +24,11 @@ from hisisso.jobs import read_job
 
 
 def whole(estimator, X, y, runs=1):
-    return measure.fastest(lambda: estimator.fit(X, y), runs), [str(estimator.model_)]
+    return measure.fastest(lambda: estimator.fit(X, y), runs), [estimator.score(X, y)]
 
 
 def steel(complexity):
-    estimator, X, y = from_file(STEEL, nsample=437, maxcomplexity=complexity, desc_dim=1)
-    return whole(estimator, X, y)[0], measure.best_scores(estimator)
+    return whole(*from_file(STEEL, nsample=437, maxcomplexity=complexity, desc_dim=1))
 
 
 def later_terms(problem, features, **settings):
@@ -63,15 +62,13 @@ def classification_job():
 
 def classes(rows, features, count, **settings):
     X, y = generated(rows, features)
-    estimator = hs.SISSOClassifier(rung=1, **settings)
-    seconds, _ = whole(estimator, X, pd.qcut(y, count, labels=False).rename("class"))
-    return seconds, measure.best_scores(estimator, "errors")
+    labels = pd.qcut(y, count, labels=False).rename("class")
+    return whole(hs.SISSOClassifier(rung=1, **settings), X, labels)
 
 
 def stages():
     estimator = hs.HierarchicalRegressor(hs.SISSORegressor(5, 1), n_stages="auto")
-    X, y = perovskites("a0", "B0")
-    return whole(estimator, X, y)[0], [estimator.score(X, y)]
+    return whole(estimator, *perovskites("a0", "B0"))
 
 
 LARGE = {"rung": 3, "max_complexity": 5}
@@ -107,7 +104,7 @@ def run(python, name):
 def compared(name, other, runs):
     turns = [(run(other, name), run(sys.executable, name)) for _ in range(runs)]
     (theirs, before), (ours, after) = map(min, zip(*turns, strict=True))
-    same = before == after or (not isinstance(after[0], str) and np.allclose(before, after, 1e-9))
+    same = len(before) == len(after) and np.allclose(before, after, rtol=1e-9, atol=0)
     times = {"other, s": theirs, "this, s": ours, "times faster": theirs / ours}
     return {"work": name, **times, "same answer": "yes" if same else f"{before}, {after}"}
 

@@ -6,7 +6,7 @@ namespace hisisso {
 namespace {
 
 // Residuals are truncated where the remainder is this share of the lowest correlation still of use.
-constexpr double kRemainderShare = 0.4;
+constexpr double kRemainderShare = 0.3;
 
 }  // namespace
 

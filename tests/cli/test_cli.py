@@ -307,3 +307,12 @@ def test_a_closed_standard_output_loses_no_file(table, tmp_path, ending):
         assert done.returncode == 0
         assert all(note.startswith("Prediction error") for note in done.stderr.splitlines())
     assert hs.load(tmp_path / "m.json").target == "E"
+
+
+def test_predicting_loads_no_search(tmp_path):
+    hs.Model([column("x")], [2.0]).save(tmp_path / "m.json")
+    (tmp_path / "new.csv").write_text("x\n1.5\n2.5\n")
+    line = [sys.executable, "-X", "importtime", "-m", "hisisso", "predict", "m.json", "new.csv"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True, cwd=tmp_path)
+    assert done.stdout.split()[-2:] == ["3.0", "5.0"]
+    assert "sklearn" not in done.stderr

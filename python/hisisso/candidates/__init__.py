@@ -5,9 +5,6 @@
 >>> rank(model, build(["ABO3", "A2BB'O6"], sites)).head(10)
 """
 
-from .compositions import MAX_CANDIDATES, build
-from .ranking import rank
-from .sites import for_site, site_tables
-from .suggestions import suggest
+import lazy_loader
 
-__all__ = ["MAX_CANDIDATES", "build", "for_site", "rank", "site_tables", "suggest"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

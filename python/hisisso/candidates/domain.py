@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..estimation.base import model_of
-from ..model import Model
+from ..model import Model, model_of
 from ..model.inputs import leaves_of, read_inputs
 from ..model.trust import beyond
 from ..tables.columns import row_name

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ..chemistry.compositions import as_formula_table
 from ..errors import OutsideWarning, UndefinedWarning
-from ..estimation.base import model_of
-from ..model import Ensemble, Model
+from ..model import Ensemble, Model, model_of
 from ..model.inputs import formula_column
 from ..model.measured import Measured
 from ..tables.columns import Columns, as_columns

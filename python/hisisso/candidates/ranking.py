@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..estimation.base import model_of
+from ..model import model_of
 from ..tables.columns import Columns
 from .domain import Domain
 from .forecast import candidate_table, forecast, known_rows, predictor_of, with_units

@@ -11,8 +11,7 @@ from scipy.special import erfcx, ndtr
 
 from .._parameters import whole
 from ..errors import InputError, notify
-from ..estimation.base import model_of
-from ..model import Ensemble, Model
+from ..model import Ensemble, Model, model_of
 from ..model.calibration import linked
 from ..model.inputs import leaves_of, read_inputs
 from ..tables.columns import Array, Columns

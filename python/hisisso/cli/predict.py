@@ -39,8 +39,7 @@ def predict(
     too, the error is reported. Without --output, the predictions are printed as CSV.
     """
     from ..candidates.forecast import candidate_table, forecast
-    from ..estimation.base import model_of
-    from ..model import load
+    from ..model import load, model_of
     from ..tables.write import to_csv, write_table
 
     if output:

@@ -13,7 +13,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..chemistry.compositions import as_formula_table
-from ..errors import InputError
 from ..model import Model
 from ..model.conversions import restated
 from ..model.graph import PLAIN
@@ -212,14 +211,6 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = self.supports().several_targets
         return tags
-
-
-def model_of(source: Any) -> Model:
-    """A Model, or that of a fitted estimator, an ensemble or an assessment."""
-    model = getattr(source, "model_", getattr(source, "model", source))
-    if not isinstance(model, Model):
-        raise InputError(f"Give a Model or a fitted estimator, not a {type(source).__name__}.")
-    return model
 
 
 def models_table(

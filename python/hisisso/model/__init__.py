@@ -3,6 +3,6 @@
 from .ensemble import Ensemble, load
 from .graph import Expr
 from .heads import Heads
-from .model import Model
+from .model import Model, model_of
 
-__all__ = ["Ensemble", "Expr", "Heads", "Model", "load"]
+__all__ = ["Ensemble", "Expr", "Heads", "Model", "load", "model_of"]

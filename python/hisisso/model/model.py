@@ -223,3 +223,11 @@ class Model(Formula):
 
     def _repr_html_(self) -> str:
         return display.html(self)
+
+
+def model_of(source: Any) -> Model:
+    """A Model, or that of a fitted estimator, an ensemble or an assessment."""
+    model = getattr(source, "model_", getattr(source, "model", source))
+    if not isinstance(model, Model):
+        raise InputError(f"Give a Model or a fitted estimator, not a {type(source).__name__}.")
+    return model

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..assessment import assessment_of
 from ..errors import InputError
-from ..estimation.base import model_of
+from ..model import model_of
 from ..validation import Validation
 from .common import add_legend, axes_or_new, label, plain, subplots, validations
 

@@ -10,8 +10,7 @@ from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..estimation.base import model_of
-from ..model import Model
+from ..model import Model, model_of
 from ..model.graph import column
 from ..tables.columns import as_columns, as_numbers
 from .common import add_legend, axes_or_new, label, plain, typeset

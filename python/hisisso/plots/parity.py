@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from .._defaults import COVERAGE
 from ..assessment import Assessment, assessment_of
 from ..errors import InputError
-from ..estimation.base import model_of
+from ..model import model_of
 from ..tables.columns import Columns
 from ..validation import Validation
 from ..validation.results import scores_of

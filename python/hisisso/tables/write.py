@@ -52,7 +52,8 @@ def _safe(table: pd.DataFrame) -> pd.DataFrame:
 
 def _guarded(column: pd.Series) -> pd.Series:
     def cell(value: Any) -> Any:
-        return value if pd.api.types.is_number(value) else guard(str(value))
+        is_number = not isinstance(value, str) and pd.api.types.is_number(value)
+        return value if is_number else guard(str(value))
 
     return column if column.dtype.kind in "biuf" else column.map(cell, na_action="ignore")
 

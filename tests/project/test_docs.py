@@ -80,6 +80,8 @@ def readers_files(data_dir, tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("error::hisisso.HisissoWarning")
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run_and_print_what_is_shown(page, command, capsys):
+    if page.name == "discovery.md":
+        pytest.importorskip("pymatgen.core")
     namespace = {"__name__": "__main__"}
     for block in blocks(page):
         if block["language"] == "python":

@@ -127,8 +127,17 @@ double Boundary::evaluate(std::span<const double> scores) {
   for (Index g = 0; g < std::ssize(classes_); ++g) {
     for (Index k = 0; k < width_; ++k) by_class_[k * stride_ + g] = scores[g * width_ + k];
   }
-  const int dimension = points_->dimension;
-  return dimension == 2 ? sum_losses<2>() : dimension == 3 ? sum_losses<3>() : sum_losses<0>();
+  // Loops of a known length keep their sums in registers.
+  switch (points_->dimension) {
+    case 2:
+      return sum_losses<2>();
+    case 3:
+      return sum_losses<3>();
+    case 4:
+      return sum_losses<4>();
+    default:
+      return sum_losses<0>();
+  }
 }
 
 // Half the Hessian and the gradient, for all classes but the first and coordinate by coordinate.

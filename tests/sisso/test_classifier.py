@@ -193,7 +193,9 @@ def test_the_margin_is_a_distance_in_the_descriptors_units(dimension, fitting, m
 
 @FITTINGS
 @pytest.mark.parametrize("noise", [0.0, 0.7])
-@pytest.mark.parametrize(("dimension", "classes"), [(1, 2), (2, 2), (2, 4), (4, 3), (2, 14)])
+@pytest.mark.parametrize(
+    ("dimension", "classes"), [(1, 2), (2, 2), (2, 4), (4, 3), (2, 14), (3, 2)]
+)
 def test_boundaries_equal_scipys_minimum(dimension, classes, noise, fitting):
     columns, rows = generated("scaled", dimension, 70), make_rows(70, fitting)
     labels = labels_for(columns, classes, rows, noise)

@@ -115,8 +115,7 @@ class Screen(Job):
     expressions: float
     rescored: int
 
-# What the state of a screening and that of a subset search hold, the best first.
-# The list, identity, recipe and loss of each selected expression.
+# The list, identity, recipe and loss of each expression in a screening's state, the best first.
 def picks(
     state: ArrayLike, /
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]: ...
@@ -169,7 +168,8 @@ def separating_subsets(
     /,
 ) -> Job: ...
 
-# Each score's task, class, and slopes and intercept; then 1 for each row in an overlap.
+# Each score's task, class, and slopes and intercept; 1 for each row in an overlap; and the
+# descriptors' values.
 def fit_classes(
     space: Space, terms: ArrayLike, separation: Separation, /
 ) -> tuple[

@@ -83,10 +83,11 @@ class Growth:
         ground = whole.sample(SEARCHED_ROWS, self.random)
         advisers = advisers or self._islands(ground)
         grower = self._started(ground, [*advisers, *self._seeds])
-        error = math.sqrt(self._best(grower).held_out)
+        advised, plain = self._best(grower), self._plain_sum(ground)
+        error = math.sqrt(advised.held_out)
         smoothed = NOISY * ground.spread < error < disagreement(ground, advisers) / UNSETTLED
-        if plain := self._plain_sums(ground, self._best(grower)):
-            grower, smoothed = self._started(ground, [*plain, *advisers, *self._seeds]), False
+        if self._length(plain) < self._length(advised):
+            grower, smoothed = self._started(ground, [plain.term, *advisers, *self._seeds]), False
         if smoothed:
             joined = with_consensus(ground, advisers, self.random)
             grower = self._started(joined, [*advisers, *self._seeds])
@@ -156,15 +157,14 @@ class Growth:
                 break
         return bests
 
-    def _plain_sums(self, ground: Ground, grown: "core.Grown") -> list["core.Term"]:
-        """A sum over the columns, if it is a shorter description than what was grown.
+    def _plain_sum(self, ground: Ground) -> "core.Grown":
+        """A sum over the columns, tuned and pruned.
 
         The islands do not start from it, since they would then all make the same errors.
         """
         grower = ground.grower(np.random.default_rng(0))
         grower.adopt(additive(ground), False)
-        best = self._best(grower)
-        return [best.term] if self._length(best) < self._length(grown) else []
+        return self._best(grower)
 
     def _started(self, ground: Ground, terms: Terms) -> "core.Grower":
         grower = ground.grower(self.random)

@@ -93,7 +93,7 @@ void bind_search(py::module_& module) {
         options.max_correlation = limit;
       });
   py::class_<SubsetOptions>(module, "SubsetOptions")
-      .def(py::init<int, Index>(), "dimension"_a, "keep"_a);
+      .def(py::init<int, Index, Index>(), "dimension"_a, "keep"_a, "searched"_a = 0);
   module.def("unsieved", &unsieved);
   module.def("uncorrelated", &uncorrelated);
   const py::keep_alive<0, 1> keep_space;

@@ -32,8 +32,8 @@ void Gate::read_floors() {
   }
 }
 
-bool Gate::pauses_after(Index stage) const {
-  for (Index q = 0; q < std::ssize(floors_) && stage + 1 < stages_.size(); ++q) {
+bool Gate::can_rule_out(Index stage) const {
+  for (Index q = 0; q < std::ssize(floors_); ++q) {
     if (bounds_->unseen(stage, q) >= floors_[q]) return false;
   }
   return true;

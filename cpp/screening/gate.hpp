@@ -20,8 +20,19 @@ class Gate {
   // The higher the floor, the fewer directions are needed to rule most expressions out.
   void choose_rank();
   void read_floors();
-  // Whether it is the last stage, or one whose rows hold enough error to rule anything out.
-  bool pauses_after(Index stage) const;
+
+  // Calls take(task, from, to) for the rows up to a pause, and then rule_out(stage), for as long as
+  // that says that any expression is left. With `at_once`, the only pause is after all rows.
+  template <class Take, class RuleOut>
+  EIGEN_ALWAYS_INLINE void by_stages(bool at_once, Take take, RuleOut rule_out) const {
+    for (Index stage = 0, done = -1; stage < stages_.size(); ++stage) {
+      if (stage + 1 < stages_.size() && (at_once || !can_rule_out(stage))) continue;
+      for (Index task = 0; task < std::ssize(samples_.tasks()); ++task) {
+        take(task, stages_.end(done, task), stages_.end(stage, task));
+      }
+      if (!rule_out(done = stage)) return;
+    }
+  }
 
   // Not negative for the expressions whose bound reaches a floor. measure(task, sums) writes their
   // sums up to the stage's end, and returns the size and the error that `ScoreBounds::add` takes.
@@ -39,6 +50,9 @@ class Gate {
   }
 
  private:
+  // Whether the rows up to a stage's end hold enough error for that.
+  bool can_rule_out(Index stage) const;
+
   const Samples& samples_;
   const Projection& projection_;
   const Stages& stages_;

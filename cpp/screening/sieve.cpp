@@ -107,8 +107,7 @@ void Sieve::convert(int id, bool inverted, bool weighted, float* out, Operands& 
     const Doubles x = Doubles::load(values + i), lift = (Doubles(0.0) < abs(x)) & least;
     return mul_add(x * factor, weighted ? Doubles::load(root + i) : 1.0, lift | (x & -0.0));
   });
-  const int* order = gate_.stages().order();
-  for (Index i = 0; i < length; ++i) out[i] = static_cast<float>(scaled[order[i]]);
+  gate_.stages().gather(scaled, out);
   operands.scales[slot] = magnitude;
 }
 
@@ -244,19 +243,17 @@ void Sieve::sift_panel(Index panel, Index count, Index lanes) {
   std::iota(live_.begin(), live_.begin() + (lives_ = count), 0);
   std::fill_n(&live_[count], kLargestBlock, kGroup);
   for (auto& sums : sums_) std::fill_n(sums.data(), count * width_, Floats(0.f));
-  const Stages& stages = gate_.stages();
   const Shape shape = gate_.bounds().shape();
   const Floats in_use = Floats::ramp() < static_cast<float>(lanes);
-  for (Index stage = 0, done = -1; stage < stages.size() && lives_ > 0; ++stage) {
-    // A sum's products with the probes come from those of its operands, which are over all rows.
-    if (form_ == Form::Sum ? stage + 1 < stages.size() : !gate_.pauses_after(stage)) continue;
-    for (Index task = 0; task < std::ssize(sums_); ++task) {
-      take_sums(task, panel, stages.end(done, task), stages.end(stage, task));
-    }
-    shape == FirstTerm::kShape ? rule_out(FirstTerm{}, stage, panel, in_use)
-                               : rule_out(shape, stage, panel, in_use);
-    done = stage;
-  }
+  // A sum's products with the probes come from those of its operands, which are over all rows.
+  gate_.by_stages(
+      form_ == Form::Sum,
+      [&](Index task, Index from, Index to) { take_sums(task, panel, from, to); },
+      [&](Index stage) {
+        shape == FirstTerm::kShape ? rule_out(FirstTerm{}, stage, panel, in_use)
+                                   : rule_out(shape, stage, panel, in_use);
+        return lives_ > 0;
+      });
 }
 
 void Sieve::sift(const Tile& tile, const Survivor& survivor) {

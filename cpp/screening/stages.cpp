@@ -74,8 +74,4 @@ Stages::Stages(const Samples& samples, const Projection& projection, Index harde
   }
 }
 
-void Stages::gather(const double* values, double* out) const {
-  for (Index i = 0; i < std::ssize(order_); ++i) out[i] = values[order_[i]];
-}
-
 }  // namespace hisisso

@@ -19,7 +19,10 @@ class Stages {
   Index end(Index stage, Index task) const { return stage < 0 ? 0 : ends_[stage][task]; }
   // Where each place's row is in the samples' layout. Rows stay within their task.
   const int* order() const { return order_.data(); }
-  void gather(const double* values, double* out) const;
+  template <class T>
+  void gather(const double* values, T* out) const {
+    for (const int row : order_) *out++ = static_cast<T>(values[row]);
+  }
   // A question's residual, in this order.
   const double* residual(Index question) const { return residuals_[question]; }
 

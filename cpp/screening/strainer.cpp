@@ -53,28 +53,25 @@ std::pair<Batch, Batch> Strainer::measure(Index stage, Index task, Batch* sums) 
 }
 
 void Strainer::strain(std::vector<Recipe>& recipes) {
-  const Stages& stages = gate_.stages();
   const Index tasks = std::ssize(samples_.tasks());
   gate_.choose_rank();
   gate_.read_floors();
   sums_ = Grid<double>(tasks * gate_.bounds().sums(), kCapacity);
   std::vector<int> live(recipes.size());
   std::iota(live.begin(), live.end(), 0);
-  for (Index stage = 0, done = -1; stage < stages.size() && !live.empty(); ++stage) {
-    if (!gate_.pauses_after(stage)) continue;
-    for (const int slot : live) {
-      for (Index t = 0; t < tasks; ++t) {
-        take_sums(recipes[slot], slot, t, stages.end(done, t), stages.end(stage, t));
-      }
-    }
-    const Batch found =
-        gate_.leads(gate_.bounds().shape(), done = stage,
-                    [&](Index task, Batch* sums) { return measure(stage, task, sums); });
+  const auto take = [&](Index task, Index from, Index to) {
+    for (const int slot : live) take_sums(recipes[slot], slot, task, from, to);
+  };
+  gate_.by_stages(false, take, [&](Index stage) {
+    const Batch found = gate_.leads(gate_.bounds().shape(), stage, [&](Index task, Batch* sums) {
+      return measure(stage, task, sums);
+    });
     float leads[kCapacity];
     unroll<kBatch>([&](int i) { found[i].store(leads + i * kLanes); });
     // A sum that is no number comes from an undefined value.
     std::erase_if(live, [&](int slot) { return leads[slot] < 0 || std::isnan(sums_[1][slot]); });
-  }
+    return !live.empty();
+  });
   for (Index k = 0; k < std::ssize(live); ++k) recipes[k] = recipes[live[k]];
   recipes.resize(live.size());
 }

@@ -32,7 +32,11 @@ struct RegressionSearch::Worker {
       single.resize(search.samples_.length());
       spreads.resize(search.tasks_);
     }
-    if (dimension == 2) tiles.assign(search.tasks_, Grid<double>(kTile + kPairRows, kTile));
+    if (dimension == 2 && search.tasks_ == 1) {
+      pairs.emplace(search.target_.values, search.margin_, std::min(kTile, search.size()));
+    } else if (dimension == 2) {
+      tiles.assign(search.tasks_, Grid<double>(kTile + kPairRows, kTile));
+    }
     if (dimension > 1) {
       reduced.assign(kPivots * search.tasks_, Reduced(dimension == 2 ? kTile : search.size()));
     }
@@ -45,6 +49,7 @@ struct RegressionSearch::Worker {
   LeastSquares solver;
   Members members{};
   std::vector<GramView> views;
+  std::optional<PairSieve> pairs;
   TripleSieve triples;
   Grid<double> scratch;
   Buffer<double> single;
@@ -85,7 +90,7 @@ RegressionSearch::Level RegressionSearch::make_level(bool with_grams) const {
   return level;
 }
 
-// One tile of a task's Gram matrix.
+// One tile of a task's Gram matrix, up to the diagonal.
 void RegressionSearch::multiply(Index task, Index rows_from, Index columns_from, double* out,
                                 Index stride) const {
   using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -97,8 +102,12 @@ void RegressionSearch::multiply(Index task, Index rows_from, Index columns_from,
                                                Stride(columns_.stride()));
   };
   const auto a = part(rows_from), b = part(columns_from);
-  Eigen::Map<Matrix, 0, Stride>(out, a.rows(), b.rows(), Stride(stride)).noalias() =
-      a * b.transpose();
+  Eigen::Map<Matrix, 0, Stride> tile(out, a.rows(), b.rows(), Stride(stride));
+  if (rows_from == columns_from) {
+    tile.triangularView<Eigen::Lower>() = a * b.transpose();
+  } else {
+    tile.noalias() = a * b.transpose();
+  }
 }
 
 void RegressionSearch::form_grams(const Team& team) {
@@ -184,6 +193,8 @@ void RegressionSearch::try_singles(Index item, Worker& worker) {
 void RegressionSearch::try_pairs(Index item, Worker& worker) {
   const auto [top, side] = tile_at(item);
   const Index height = std::min(kTile, size() - top), width = std::min(kTile, size() - side);
+  if (top + height <= options_.searched) return;
+  if (worker.pairs) return sift_pairs(top, side, worker);
   const auto rows = worker.slot(0), columns = worker.slot(1);
   for (Index t = 0; t < tasks_; ++t) {
     multiply(t, top, side, worker.tiles[t][0], kTile);
@@ -205,10 +216,27 @@ void RegressionSearch::try_pairs(Index item, Worker& worker) {
   }
 }
 
+void RegressionSearch::sift_pairs(Index top, Index side, Worker& worker) {
+  const double *correlations = root_.correlations[0], variance = 1 - margin_;
+  const auto band = [&](Index first) {
+    return Band{columns_, correlations, first, std::min(kTile, size() - first)};
+  };
+  worker.pairs->sift(
+      band(top), band(side), [&] { return need(0); },
+      [&](Index i, Index j) {
+        const double shared = dot(columns_[i], columns_[j], samples_.length());
+        const double slope = shared / variance, pivot = variance - slope * shared;
+        const double own = correlations[i], rest = correlations[j] - slope * own;
+        worker.members = {i, j};
+        if (pivot >= kGramFloor) refit(own * own / variance + rest * rest / pivot, worker);
+      });
+}
+
 void RegressionSearch::try_prefix(Index item, Worker& worker) {
   Members prefix;
   unrank(item, prefix_, prefix.data());
   const Index rest = options_.dimension - prefix_;
+  if (prefix[0] + rest < options_.searched) return;
   for (int depth = 0; depth < prefix_; ++depth) {
     if (!eliminate(depth, prefix[depth] + rest, worker)) return;
   }
@@ -278,7 +306,9 @@ void RegressionSearch::finish(int depth, Index first, Index end, Worker& worker)
   const Level& level = depth == 0 ? root_ : worker.levels[depth - 1];
   for (Index t = 0; t < tasks_; ++t) worker.views[t] = {level.grams[t][0], level.grams[t].stride()};
   if (tasks_ == 1) return sift_triples(level, depth, first, end, worker);
-  try_pivots(level, depth, std::max<Index>(first, 2), std::min(end, first + kPivots), worker);
+  const Index begin = std::max<Index>({first, 2, depth == 0 ? options_.searched : 0});
+  if (begin < first + kPivots)
+    try_pivots(level, depth, begin, std::min(end, first + kPivots), worker);
 }
 
 // Those whose lowest member is in the span from `first`.
@@ -293,7 +323,7 @@ void RegressionSearch::sift_triples(const Level& level, int depth, Index first, 
   };
   worker.triples.sift(
       {worker.views[0], level.variances[0], level.correlations[0], end}, first,
-      [&] { return need(level.drop); },
+      depth == 0 ? options_.searched : 0, [&] { return need(level.drop); },
       [&](Index c, Index b, Index from, Index to) {
         if (!reduce(level, pivot = c, {{from, to}, {b, b + 1}}, reduced, drop)) return;
         scan_row(worker.views, reduced, reduced, b, from, to, need(drop), found);

@@ -7,7 +7,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "subsets/pair_sieve.hpp"
 #include "subsets/pairs.hpp"
 #include "subsets/subspace.hpp"
 #include "subsets/triples.hpp"
@@ -45,6 +47,7 @@ class RegressionSearch : public SubsetJob {
 
   void try_singles(Index item, Worker& worker);
   void try_pairs(Index item, Worker& worker);
+  void sift_pairs(Index top, Index side, Worker& worker);
   void try_prefix(Index item, Worker& worker);
   void walk(int depth, Index end, Worker& worker);
   bool reduce(const Level& level, Index pivot, std::initializer_list<Range> ranges,

@@ -10,6 +10,8 @@ namespace hisisso {
 struct SubsetOptions {
   int dimension = 1;
   Index keep = 1;
+  // Subsets of so many first columns need not be tried: the caller has their best to absorb.
+  Index searched = 0;
 };
 
 // Columns of the subspace in descending order, the order in which they are eliminated.

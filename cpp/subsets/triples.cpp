@@ -117,10 +117,10 @@ HISISSO_FLATTEN void TripleSieve::try_rows(Index first, Index lanes, Index top,
   }
 }
 
-void TripleSieve::sift(const Remainder& columns, Index first, const std::function<double()>& need,
-                       const Survivors& survivors) {
+void TripleSieve::sift(const Remainder& columns, Index first, Index least,
+                       const std::function<double()>& need, const Survivors& survivors) {
   double aimed = -HUGE_VAL;
-  const Index lowest = columns.size - round_up(columns.size - first - 2, kRows);
+  const Index lowest = columns.size - round_up(columns.size - std::max(first + 2, least), kRows);
   for (Index top = lowest; top < columns.size; top += kRows) {
     if (const double wanted = need(); wanted != aimed) aim(columns, first, aimed = wanted);
     round_rows(columns, first, top);

@@ -29,8 +29,9 @@ class TripleSieve {
   using Survivors = std::function<void(Index c, Index b, Index begin, Index end)>;
 
   explicit TripleSieve(Index size);
-  // Tries every a < b < c with a among the kSpan from `first`. `need` may rise from call to call.
-  void sift(const Remainder& columns, Index first, const std::function<double()>& need,
+  // Tries every a < b < c with a among the kSpan from `first`, and c from `least`. `need` may rise
+  // from call to call.
+  void sift(const Remainder& columns, Index first, Index least, const std::function<double()>& need,
             const Survivors& survivors);
 
  private:

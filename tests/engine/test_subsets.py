@@ -11,8 +11,8 @@ FITTINGS = ["origin", "weights", "tasks", "log", "origin tasks weights"]
 SIZES = {1: 300, 2: 70, 3: 29, 4: 18, 5: 15, 6: 14}
 
 
-def search(case, y, dimension, keep):
-    wanted = core.SubsetOptions(dimension, keep)
+def search(case, y, dimension, keep, searched=0):
+    wanted = core.SubsetOptions(dimension, keep, searched)
     return core.regression_subsets(case.space, as_recipes(len(case.features)), y, wanted, 1)
 
 
@@ -116,10 +116,29 @@ def test_columns_that_are_constant_or_dependent_in_one_task(dimension):
     check(columns, noisy(columns), dimension, rows)
 
 
-@pytest.mark.parametrize("dimension", [3, 4])
+@pytest.mark.parametrize("rows", [40, 513, 1300])
+@pytest.mark.parametrize("noise", [1, 1e-3, 1e-6])
+def test_pairs_of_columns_that_all_resemble_the_target(rows, noise):
+    y, own = generated("signed", 1, rows, seed=1)[0], generated("signed", 50, rows)
+    check(y + noise * (own + 3 * own[0]), y, 2, keep=5)
+
+
+@pytest.mark.parametrize(("dimension", "size"), [(1, 300), (2, 800), (3, 150), (4, 40), (5, 24)])
+@pytest.mark.parametrize("fitting", ["plain", "tasks"])
+@pytest.mark.parametrize("added", [0, 1, 11])
+def test_a_search_goes_on_from_that_of_its_first_columns(dimension, size, fitting, added):
+    columns, rows = generated("signed", size, 30), make_rows(30, fitting)
+    y, searched = noisy(columns[::-1]), size - added
+    first, whole = (Case(columns[:end], oracles.Grammar(), rows) for end in (searched, size))
+    job = search(whole, y, dimension, 20, searched)
+    job.absorb(finish(search(first, y, dimension, 20)))
+    np.testing.assert_array_equal(finish(job), finish(search(whole, y, dimension, 20)))
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 4])
 @pytest.mark.parametrize("spread", [1e-2, 1e-3, 1e-4])
 def test_columns_that_float32_cannot_tell_apart(dimension, spread):
-    own = generated("signed", 70 if dimension == 3 else 24, 40)
+    own = generated("signed", 70 if dimension <= 3 else 24, 40)
     columns = generated("signed", 1, 40, seed=1) + spread * own
     check(columns, noisy(own, 1), dimension, keep=3, tolerance=1e-7)
 

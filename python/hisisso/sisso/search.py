@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -95,6 +95,8 @@ class Search:
         self._work, self._work_done = planner.work, planner.costs.expansion()
         self._seconds = {"expansion": self._elapsed(), "screening": 0.0, "subsets": 0.0}
         self._screened = self._subsets = 0
+        # A dimension's first search and its state. Each round of exchanges adds to its pool.
+        self._base: tuple[Subsets, NDArray[np.int64]] | None = None
         self._size = int(self.space.size)
         self.dimension = 1
         self.held_back = False  # Whether its last dimensions lacked a proof.
@@ -126,8 +128,12 @@ class Search:
         """The finalists among all subsets of `pool` that have the current dimension."""
         dimension, entries = self.dimension, list(pool.items())
         step = Subsets(target, as_array(pool.values()), dimension, self.settings.finalists)
+        if self._base and step.extends(self._base[0]):
+            step = replace(step, searched=len(self._base[0].recipes), known=self._base[1])
         state = self._run(step, "subsets", self._planner.costs.subsets(len(pool), dimension))
-        self._subsets += math.comb(len(pool), dimension)
+        if not self._base or self._base[0].dimension != dimension:
+            self._base = step, state
+        self._subsets += math.comb(len(pool), dimension) - math.comb(step.searched, dimension)
         return [
             Subset(finalist.loss, dict(entries[k] for k in finalist.members))
             for finalist in core.finalists(state)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -115,18 +115,34 @@ class Screening:
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """The `keep` subsets of `recipes` that best fit the target, or separate its classes."""
+    """The `keep` subsets of `recipes` that best fit the target, or separate its classes.
+
+    Those of the first `searched` recipes were tried before, which ended in the state `known`.
+    """
 
     target: Array | Classes
     recipes: Recipes
     dimension: int
     keep: int
+    searched: int = 0
+    known: NDArray[np.int64] | None = None
 
     def job(self, space: "core.Space", threads: int) -> "core.Job":
-        options, target = core.SubsetOptions(self.dimension, self.keep), self.target
-        if not isinstance(target, Classes):
-            return core.regression_subsets(space, self.recipes, target, options, threads)
-        return core.separating_subsets(space, self.recipes, target.separation(), options, threads)
+        options, target = core.SubsetOptions(self.dimension, self.keep, self.searched), self.target
+        if isinstance(target, Classes):
+            job = core.separating_subsets(
+                space, self.recipes, target.separation(), options, threads
+            )
+        else:
+            job = core.regression_subsets(space, self.recipes, target, options, threads)
+        if self.known is not None:
+            job.absorb(self.known)
+        return job
+
+    def extends(self, other: Self) -> bool:
+        """Whether it is the same search, among the other's recipes and then some."""
+        same = self.target is other.target and self.dimension == other.dimension
+        return same and np.array_equal(self.recipes[: len(other.recipes)], other.recipes)
 
 
 Step = Screening | Subsets

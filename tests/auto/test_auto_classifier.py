@@ -106,6 +106,37 @@ def test_a_class_of_one_row_does_no_harm():
     assert "beats chance" in str(fitted.assessment_)
 
 
+def ring(rows, seed):
+    """No line parts these classes in any few descriptors without constants."""
+    X = pd.DataFrame(np.random.default_rng(seed).uniform(1, 9, (rows, 2)), columns=["p", "T (K)"])
+    radius = np.hypot(X["p"] - 4, X["T (K)"] - 6)
+    return X, pd.Series(np.where(radius.between(1.6, 3.4), "ordered", "mixed"), name="phase")
+
+
+def test_a_grown_descriptor_wins_where_short_ones_fail(tmp_path):
+    X, y = ring(300, 0)
+    fitted = hs.AutoClassifier(2, n_select=10).fit(X, y)
+    assert fitted.model_ is fitted.models_["model"].iloc[-1]
+    assert fitted.models_["errors"].iloc[-1] == (fitted.predict(X) != y).sum()
+    assert fitted.score(*ring(1000, 1)) > 0.88 > auto(dimension=2, rung=2).fit(X, y).score(X, y)
+    # Each fold's formula is tested on the rows that it was not grown on.
+    held_out = fitted.assessment_.held_out
+    for model, (_, test) in zip(held_out.models, held_out.splits, strict=True):
+        right = model.predict(X) == y
+        assert right.drop(test).mean() > 0.9
+    assert held_out.scores.accuracy < fitted.score(X, y)
+    fitted.model_.save(tmp_path / "m.json")
+    loaded = hs.load(tmp_path / "m.json")
+    np.testing.assert_allclose(loaded.predict_proba(X), fitted.predict_proba(X))
+
+
+def test_a_short_descriptor_that_does_as_well_is_preferred():
+    X = generated(200)[0]
+    fitted = hs.AutoClassifier(2, n_select=10).fit(X, np.where(X["a (AA)"] > X["b (AA)"], "a", "b"))
+    assert fitted.model_ is fitted.models_["model"].iloc[0]
+    assert fitted.models_["complexity"].iloc[-1] > fitted.model_.complexity
+
+
 def test_an_ensemble_of_classifiers_saves_and_loads(tmp_path):
     X, y, _ = generated(90)
     fitted = hs.EnsembleClassifier(search(), 6).fit(X, y)

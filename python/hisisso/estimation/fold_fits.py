@@ -37,7 +37,7 @@ def tested_choices(learner: Learner, problem: Problem, context: Context) -> dict
     pool.run(fits)
     outcomes = [pool.outcomes[fit.name] for fit in fits]
     return {
-        choice: _held_out(problem, splits, [_model(each, choice) for each in outcomes])
+        choice: held_out_of(problem, splits, [_model(each, choice) for each in outcomes])
         for choice in sorted({choice for each in outcomes for choice in each.choices})
     }
 
@@ -46,7 +46,7 @@ def _model(outcome: Outcome, choice: Choice) -> Model:
     return outcome.models[outcome.choices.index(nearest(choice, outcome.choices))]
 
 
-def _held_out(problem: Problem, splits: Sequence[Split], models: list[Model]) -> HeldOut:
+def held_out_of(problem: Problem, splits: Sequence[Split], models: list[Model]) -> HeldOut:
     pairs = list(zip(models, splits, strict=True))
     fitted, tested = (
         np.concatenate([problem.take(split[part]).predictions(model) for model, split in pairs])

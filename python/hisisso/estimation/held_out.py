@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model import Model
 from ..model.calibration import Calibration, linked, ordered_scores
-from ..model.probabilities import fitted_temperature
+from ..model.probabilities import fitted_temperature, probabilities
 from ..tables.columns import Array
 from .folds import Split
 from .problem import Problem
@@ -78,9 +78,18 @@ class HeldOut:
 
     def temperature(self) -> float:
         """That which calibrates the folds' class scores."""
+        return fitted_temperature(self._class_scores, self.tested.y, self.tested.shares)
+
+    def brier_score(self) -> float:
+        """The calibrated probabilities' mean squared error: 1 if they are sure and wrong."""
+        truth = self.tested.y[:, None] == np.arange(len(self.problem.classes))
+        misses = probabilities(self._class_scores, self.temperature()) - truth
+        return float(self.tested.shares @ np.nan_to_num((misses**2).sum(axis=1) / 2, nan=1))
+
+    @cached_property
+    def _class_scores(self) -> Array:
         pairs = zip(self.models, self.splits, strict=True)
-        scores = np.vstack([self.problem.take(test).class_scores(m) for m, (_, test) in pairs])
-        return fitted_temperature(scores, self.tested.y, self.tested.shares)
+        return np.vstack([self.problem.take(test).class_scores(m) for m, (_, test) in pairs])
 
     def calibration(self) -> Calibration:
         """Errors often grow towards one end of the predictions, and so must intervals."""

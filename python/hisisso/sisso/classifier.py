@@ -83,7 +83,7 @@ class SISSOClassifier(ClassifierMixin, SISSOEstimator):
 
     def solve(self, problem: Problem, context: Context) -> None:
         self._calibrator = _Calibrator(clone(self).set_params(resources=None), problem)
-        super().solve(_class_weighted(problem, self.class_weight), context)
+        super().solve(class_weighted(problem, self.class_weight), context)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of `classes_` for each row of X.
@@ -160,7 +160,7 @@ class _Calibrator:
     def _fitted(self, model: Model, context: Context) -> float:
         # A repeated row is then exactly a heavier one.
         problem = self.problem.merged()
-        weighted = _class_weighted(problem, self.search.class_weight)
+        weighted = class_weighted(problem, self.search.class_weight)
         try:
             tested = tested_choices(self.search, problem, context)
         except InputError:  # The rows are too few for folds.
@@ -169,7 +169,7 @@ class _Calibrator:
         return replace(own, problem=weighted).temperature()
 
 
-def _class_weighted(problem: Problem, given: Any) -> Problem:
+def class_weighted(problem: Problem, given: Any) -> Problem:
     if given is None:
         return problem
     codes, factors = problem.y.astype(int), np.ones(len(problem.classes))

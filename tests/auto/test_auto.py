@@ -10,7 +10,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import hisisso as hs
 from hisisso import AutoRegressor, InputError
 from hisisso.auto.searches import GrowthTask
-from hisisso.model.graph import columns_of, walk
+from hisisso.growth.consensus import with_consensus
+from hisisso.growth.ground import Ground, Language
+from hisisso.growth.terms import term_of
+from hisisso.model.graph import apply, columns_of, constant, walk
 from hisisso.validation import nested_cv
 from searches import generated
 
@@ -230,3 +233,17 @@ def test_a_sum_of_functions_is_not_imitated_by_a_long_product(seed):
     y = 400 * np.exp(-T / 350) + 600 / np.sqrt(d) + rng.normal(0, 1, 80)
     model = AutoRegressor(effort=0.25).fit(X, y).model_
     assert {frozenset(columns_of([term])) for term in model.descriptors} == {*map(frozenset, "dT")}
+
+
+def test_only_a_long_tail_gets_rows_beyond_it_and_they_keep_the_value_from_its_edge():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"even": random.uniform(1, 2, 300), "rare": random.pareto(1.5, 300)})
+    problem = hs.AutoRegressor().problem(X, np.log1p(X["rare"]) - X["even"])
+    law = term_of(apply("mul", constant(0.01), problem.primaries[1]), problem.primaries)
+    joined = with_consensus(Ground.of(problem, Language((), (), 50), False), [law] * 3, random)
+    (even, rare), most = joined.values, X["rare"].max()
+    beyond = rare > 2 * most
+    assert even.max() < 2.5
+    assert rare.max() > 5 * most
+    np.testing.assert_allclose(joined.y[beyond], most / 100)
+    assert joined.weights[beyond].sum() < joined.weights[0]

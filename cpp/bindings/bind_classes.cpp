@@ -30,19 +30,27 @@ std::unique_ptr<Job> separating_subsets(const Space& space, const Array<Index>& 
   });
 }
 
-py::tuple fit_classes(const Space& space, const Array<Index>& terms, const Separation& separation) {
-  const auto recipes = recipes_of(space, terms);
-  const int dimension = static_cast<int>(recipes.size());
-  const auto fit = SeparationSearch(space, recipes, separation, {dimension, 1}, {}).fit_all();
-  const Grid<double> laid_out = space.values(recipes);
-  const Index rows = space.samples().count();
-  std::vector<double> values(dimension * rows);
-  for (Index i = 0; i < std::ssize(values); ++i) {
-    values[i] = laid_out[i / rows][space.samples().position(i % rows)];
+// `subsets` has a row of places in the `subspace` for each classifier.
+py::tuple fit_classes(const Space& space, const Array<Index>& subspace, const Array<Index>& subsets,
+                      const Separation& separation, int threads) {
+  const auto recipes = recipes_of(space, subspace);
+  const SubsetOptions options{static_cast<int>(subsets.shape(1)), 1};
+  std::vector<int> tasks, labels;
+  const auto fits = released(threads, [&](const Team& team) {
+    SeparationSearch search(space, recipes, separation, options, team);
+    for (int task = 0; task < std::ssize(search.groups().tasks()); ++task) {
+      for (const Group& group : search.groups().tasks()[task]) {
+        tasks.push_back(task), labels.push_back(group.label);
+      }
+    }
+    return search.fits(span_of(subsets), team);
+  });
+  py::list found;
+  for (const auto& [scores, mixed, errors] : fits) {
+    found.append(py::make_tuple(array_of(scores, std::ssize(tasks), options.dimension + 1),
+                                array_of(mixed), errors));
   }
-  return py::make_tuple(array_of(fit.tasks), array_of(fit.labels),
-                        array_of(fit.scores, std::ssize(fit.tasks), dimension + 1),
-                        array_of(fit.mixed), array_of(values, dimension, rows));
+  return py::make_tuple(array_of(tasks), array_of(labels), found);
 }
 
 py::tuple overlaps_of(const Space& space, const Separation& separation,

@@ -204,7 +204,7 @@ void Boundary::leads(Index own, Index rival, const Group& rows, double* out) con
        [&](Index i) { return lead_of(*points_, score(own), score(rival), rows.start + i); });
 }
 
-double Boundary::errors() const {
+double Boundary::errors(const double* weights) const {
   double total = 0;
   for (Index own = 0; own < std::ssize(classes_); ++own) {
     const Index start = classes_[own].start;
@@ -215,7 +215,7 @@ double Boundary::errors() const {
         // A tie goes to the earlier class, as in prediction.
         wrong = wrong | (rival < own ? lead <= 0.0 : lead < 0.0);
       }
-      return wrong & Doubles::load(weights_ + start + i);
+      return wrong & Doubles::load(weights + start + i);
     });
   }
   return total;

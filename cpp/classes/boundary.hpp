@@ -16,7 +16,7 @@ class Boundary {
   // The weighted loss, with the small penalty that widens the margin of separable classes.
   double objective() const { return objective_; }
   // The weight of rows whose own class does not have the largest score.
-  double errors() const;
+  double errors(const double* weights) const;
   // Writes one class's score less another's, at the positions of `rows`.
   void leads(Index own, Index rival, const Group& rows, double* out) const;
 

@@ -124,19 +124,8 @@ bool OverlapTest::misleads_in_plane(const Group& a, const Group& b) {
 void OverlapTest::add_pair_in_plane(const Group& a, const Group& b) {
   const Point tolerances{tolerances_[0], tolerances_[1]};
   const double before = overlap_.weight, *weights = groups_.weights();
-  // What the sketches, or else the hulls, hold for sure is enough to rule most subsets out.
-  double held[2] = {0, 0};
-  for (const auto draw : {&Polygon::sketch, &Polygon::complete}) {
-    for (const int side : {0, 1}) {
-      Polygon& hull = side ? second_ : first_;
-      const Group &hosts = side ? b : a, &guests = side ? a : b;
-      (hull.*draw)(*points_, hosts);
-      if (hosts.convex) held[side] = hull.weight_within(*points_, guests, weights);
-      overlap_.weight = before + held[0] + held[1];
-      if (may_stop()) return;
-    }
-  }
-  overlap_.weight = before;
+  first_.draw(*points_, a);
+  second_.draw(*points_, b);
   if (misleads_in_plane(a, b)) {
     for (const Group* group : {&a, &b}) {
       for (Index i = group->start; i < group->end(); ++i) doubt(i);

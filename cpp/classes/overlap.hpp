@@ -7,6 +7,7 @@
 // every row that the other class reaches past, across their linear boundary.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "classes/boundary.hpp"
@@ -49,6 +50,7 @@ class OverlapTest {
   void mark_enclosed(const Points& points, const Grid<double>& tolerances, double* rows);
   // The rows that `measure` has counted beyond those, so far.
   const Buffer<double>& doubted() const { return doubted_; }
+  void forget_doubts() { std::ranges::fill(doubted_, 0.0); }
 
  private:
   bool may_stop() const { return overlap_.weight > enough_; }

@@ -39,15 +39,22 @@ std::array<Index, 2> farthest(const Points& points, const Group& group, double a
   return {first_of(0), first_of(1)};
 }
 
-// Calls visit(lane) for the lanes of `values` in (0, most].
-template <class Visit>
-void for_positive(Doubles values, double most, Visit visit) {
-  if (!any((Doubles(0.0) < values) & (values <= most))) return;
-  double lanes[Doubles::kWidth];
-  values.store(lanes);
-  for (Index lane = 0; lane < Doubles::kWidth; ++lane) {
-    if (lanes[lane] > 0 && lanes[lane] <= most) visit(lane);
+// From each lane's point to the outline, with each axis in units of its entry of `steps`.
+Doubles squared_distances(std::span<const Point> corners, Doubles x, Doubles y,
+                          const Point& steps) {
+  const double u = 1 / steps.x, v = 1 / steps.y;
+  Doubles least = HUGE_VAL;
+  const Point* a = &corners.back();
+  for (const Point& b : corners) {
+    const double dx = (b.x - a->x) * u, dy = (b.y - a->y) * v, length = dx * dx + dy * dy;
+    const Doubles px = (x - a->x) * u, py = (y - a->y) * v;
+    const Doubles share = mul_add(px, dx, py * dy) * (length > 0 ? 1 / length : 0);
+    const Doubles along = min(max(share, 0.0), 1.0);
+    const Doubles rx = sub_mul(along, dx, px), ry = sub_mul(along, dy, py);
+    least = min(least, mul_add(rx, rx, ry * ry));
+    a = &b;
   }
+  return least;
 }
 
 }  // namespace
@@ -59,10 +66,8 @@ void Polygon::for_each_edge(Visit visit) const {
   }
 }
 
-// A row's greatest height above the edges' lines, in tolerances. Without an inside, that is 1.
-template <class Term>
-HISISSO_FLATTEN double Polygon::sum_by_height(const Points& points, const Point& tolerances,
-                                              const Group& rows, Term term) {
+// Heights above the edges' lines will be in tolerances. Without an inside, they are 1.
+void Polygon::form_edges(const Point& tolerances) {
   edges_.clear();
   for_each_edge([&](const Point& a, const Point& b) {
     if (corners_.size() < 3) return edges_.push_back({0, 0, 1});
@@ -70,6 +75,12 @@ HISISSO_FLATTEN double Polygon::sum_by_height(const Points& points, const Point&
     const double factor = 1 / std::sqrt(u * u + v * v);
     edges_.push_back({dy * factor, -dx * factor, (a.y * dx - a.x * dy) * factor});
   });
+}
+
+// Sums term(place, height) for the rows' greatest heights above the edges' lines.
+template <class Term>
+HISISSO_FLATTEN double Polygon::sum_by_height(const Points& points, const Group& rows,
+                                              Term term) const {
   const double *x = points.columns[0] + rows.start, *y = points.columns[1] + rows.start;
   Doubles total = 0.0;
   constexpr int kRun = kPadding<double> / Doubles::kWidth;
@@ -93,16 +104,18 @@ void Polygon::sketch(const Points& points, const Group& group) {
   wrap();
 }
 
-void Polygon::complete(const Points& points, const Group& group) {
+void Polygon::draw(const Points& points, const Group& group) {
+  sketch(points, group);
   rest_ = corners_;
   std::size_t count = rest_.size();
   rest_.resize(count + group.padded);
-  sum_by_height(points, {1, 1}, group, [&](Index i, Doubles height) {
+  form_edges({1, 1});
+  sum_by_height(points, group, [&](Index i, Doubles height) {
     double heights[Doubles::kWidth];
     height.store(heights);
     for (Index lane = 0; lane < Doubles::kWidth; ++lane) {
       rest_[count] = point_at(points, group, i + lane);
-      count += heights[lane] > 0;
+      count += heights[lane] > kRounding;
     }
     return Doubles(0.0);
   });
@@ -164,35 +177,29 @@ bool Polygon::flat() const {
   return area() <= kTied * outline / 4;
 }
 
-double Polygon::distance(const Point& point, const Point& steps) const {
-  double least = HUGE_VAL;
-  for_each_edge([&](const Point& a, const Point& b) {
-    const double dx = (b.x - a.x) / steps.x, dy = (b.y - a.y) / steps.y;
-    const double px = (point.x - a.x) / steps.x, py = (point.y - a.y) / steps.y;
-    const double length = dx * dx + dy * dy;
-    const double along = length > 0 ? std::clamp((px * dx + py * dy) / length, 0.0, 1.0) : 0;
-    const double x = px - along * dx, y = py - along * dy;
-    least = std::min(least, x * x + y * y);
-  });
-  return std::sqrt(least);
+double Polygon::distance(const Point& point) const {
+  return std::sqrt(smallest(squared_distances(corners_, point.x, point.y, {1, 1})));
 }
 
 double Polygon::weight_inside(const Points& points, const Point& tolerances, const Group& guests,
                               const double* weights) {
-  weights += guests.start;
-  double near = 0;
-  const double inside = sum_by_height(points, tolerances, guests, [&](Index i, Doubles height) {
-    for_positive(height, 1, [&](Index lane) {
-      if (distance(point_at(points, guests, i + lane), tolerances) <= 1) near += weights[i + lane];
-    });
-    return (height <= 0.0) & Doubles::load(weights + i);
-  });
-  return inside + near;
-}
-
-double Polygon::weight_within(const Points& points, const Group& guests, const double* weights) {
-  return sum_by_height(points, {1, 1}, guests, [&](Index i, Doubles height) {
-    return (height <= 0.0) & Doubles::load(weights + guests.start + i);
+  form_edges(tolerances);
+  // A row below this height is within a tolerance, even beyond the sharpest corner.
+  double cosine = 1;
+  for (std::size_t i = 0; i < edges_.size(); ++i) {
+    const auto &p = edges_[i], &q = edges_[i ? i - 1 : edges_.size() - 1];
+    cosine = std::min(cosine, p[0] * q[0] * tolerances.x * tolerances.x +
+                                  p[1] * q[1] * tolerances.y * tolerances.y);
+  }
+  const Doubles sure = std::sqrt(std::max(1 + cosine - 1e-12, 0.0)) / 2;
+  return sum_by_height(points, guests, [&](Index i, Doubles height) {
+    const auto at = [&](const double* values) { return Doubles::load(values + guests.start + i); };
+    Doubles inside = height <= sure;
+    if (const Doubles near = (sure < height) & (height <= 1.0); any(near)) {
+      const Doubles x = at(points.columns[0]), y = at(points.columns[1]);
+      inside = inside | (near & (squared_distances(corners_, x, y, tolerances) <= 1.0));
+    }
+    return inside & at(weights);
   });
 }
 

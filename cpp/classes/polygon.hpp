@@ -16,21 +16,19 @@ class Polygon {
  public:
   // Becomes the hull of a class's outermost rows in eight directions, which holds most others.
   void sketch(const Points& points, const Group& group);
-  // From that to the hull of all its rows.
-  void complete(const Points& points, const Group& group);
+  // Becomes the hull of all its rows.
+  void draw(const Points& points, const Group& group);
 
   // Anticlockwise. There are only one or two if the rows lie on a line.
   std::span<const Point> corners() const { return corners_; }
   double area() const;
   // Whether it is nowhere wider than tied rows are apart.
   bool flat() const;
-  // From `point` to the outline, with each axis in units of its entry of `steps`.
-  double distance(const Point& point, const Point& steps = {1, 1}) const;
+  // From `point` to the outline.
+  double distance(const Point& point) const;
   // The weight of the `guests` inside, or within the ellipse of `tolerances` around it.
   double weight_inside(const Points& points, const Point& tolerances, const Group& guests,
                        const double* weights);
-  // The same without those that are only near, which take far longer to tell.
-  double weight_within(const Points& points, const Group& guests, const double* weights);
 
   // Whether the two outlines cross more than twice. Then the corners of their common hull change
   // hands more than twice, and no line separates the rows that lie outside the other's hull.
@@ -44,8 +42,9 @@ class Polygon {
   void expand(Point from, Point to, std::size_t begin, std::size_t end);
   template <class Visit>
   void for_each_edge(Visit visit) const;
+  void form_edges(const Point& tolerances);
   template <class Term>
-  double sum_by_height(const Points& points, const Point& tolerances, const Group& rows, Term term);
+  double sum_by_height(const Points& points, const Group& rows, Term term) const;
 
   std::vector<Point> corners_, rest_;
   std::vector<std::array<double, 3>> edges_;

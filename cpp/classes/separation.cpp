@@ -1,6 +1,6 @@
 #include "classes/separation.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 namespace hisisso {
 namespace {
@@ -42,10 +42,13 @@ struct SeparationSearch::Worker {
   explicit Worker(const SeparationSearch& search)
       : points{search.options_.dimension, {}},
         tolerances(std::ssize(search.groups_.tasks()), kMaxDimension),
-        overlaps(search.groups_) {}
+        overlaps(search.groups_) {
+    if (search.rounded_) sieve.emplace(*search.rounded_);
+  }
   Points points;
   Grid<double> tolerances;
   OverlapTest overlaps;
+  std::optional<HullSieve> sieve;
   Boundary boundary;
 };
 
@@ -62,6 +65,7 @@ SeparationSearch::SeparationSearch(const Space& space, std::span<const Recipe> r
   subsets_ = static_cast<Index>(subsets);
   store_columns(team);
   for (Index j = 0; j < size(); ++j) groups_.gather(columns_[j], gathered_[j]);
+  if (separation.by_overlap && options.dimension == 2) rounded_.emplace(groups_, gathered_);
 }
 
 SeparationSearch::~SeparationSearch() = default;
@@ -76,9 +80,10 @@ void SeparationSearch::choose_members(const Members& members, Worker& worker) co
 }
 
 void SeparationSearch::judge(const Members& members, Worker& worker) {
+  const double enough = share_within(best_.loss_bar()) * groups_.rivals();
+  if (worker.sieve && worker.sieve->exceeds(members[0], members[1], enough)) return;
   choose_members(members, worker);
   if (separation_.by_overlap) {
-    const double enough = share_within(best_.loss_bar()) * groups_.rivals();
     const Overlap overlap = worker.overlaps.measure(worker.points, worker.tolerances, enough);
     if (overlap.weight <= enough) offer(members, overlap.loss(groups_.rivals()));
     return;
@@ -86,7 +91,7 @@ void SeparationSearch::judge(const Members& members, Worker& worker) {
   double errors = 0, objective = 0;
   for (const auto& classes : groups_.tasks()) {
     worker.boundary.fit(worker.points, classes, groups_.weights());
-    errors += worker.boundary.errors();
+    errors += worker.boundary.errors(groups_.weights());
     objective += worker.boundary.objective();
   }
   // The root spreads out the tiny objectives of separable classes.
@@ -94,45 +99,63 @@ void SeparationSearch::judge(const Members& members, Worker& worker) {
   offer(members, ranked_loss(errors, tie_break));
 }
 
+SeparationSearch::Worker& SeparationSearch::worker_of(int thread) {
+  if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
+  return *workers_[thread];
+}
+
 void SeparationSearch::run(Index begin, Index end, const Team& team) {
   check_range(begin, end);
   if (std::ssize(workers_) < team.threads) workers_.resize(team.threads);
   parallel_for(begin, end, team, [&](Index item, int thread) {
-    if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
     Members members{};
     unrank(item * per_item_, options_.dimension, members.data());
     for (Index rank = item * per_item_; rank < std::min(subsets_, (item + 1) * per_item_); ++rank) {
-      judge(members, *workers_[thread]);
+      judge(members, worker_of(thread));
       advance(members, options_.dimension);
     }
   });
 }
 
-SeparationSearch::Fit SeparationSearch::fit_all() {
+std::vector<SeparationSearch::Fit> SeparationSearch::fits(std::span<const Index> members,
+                                                          const Team& team) {
+  const auto outside = [&](Index member) { return member < 0 || member >= size(); };
+  if (std::ranges::any_of(members, outside)) throw std::out_of_range("no such column");
+  if (std::ssize(workers_) < team.threads) workers_.resize(team.threads);
+  std::vector<Fit> found(members.size() / options_.dimension);
+  const double work = 200.0 * members.size() * groups_.length();
+  parallel_for(0, std::ssize(found), team.sized_for(work), [&](Index item, int thread) {
+    Members own{};
+    std::copy_n(&members[item * options_.dimension], options_.dimension, own.begin());
+    found[item] = fit(own, worker_of(thread));
+  });
+  return found;
+}
+
+SeparationSearch::Fit SeparationSearch::fit(const Members& members, Worker& worker) const {
   const int dimension = options_.dimension;
-  if (size() != dimension) throw std::logic_error("the columns are not one subset");
-  Worker worker(*this);
-  Members members{};
-  std::iota(members.begin(), members.end(), 0);
   choose_members(members, worker);
-  Fit fit{.tasks = {}, .labels = {}, .scores = {}, .mixed = std::vector<double>(samples_.count())};
+  Fit fit{.scores = {}, .mixed = std::vector<double>(samples_.count())};
+  worker.overlaps.forget_doubts();
   if (separation_.by_overlap) worker.overlaps.measure(worker.points, worker.tolerances, HUGE_VAL);
   Buffer<double> mixed = worker.overlaps.doubted();
   worker.overlaps.mark_enclosed(worker.points, worker.tolerances, mixed.data());
+  Buffer<double> ones(groups_.length());
+  std::transform(groups_.weights(), groups_.weights() + ones.size(), ones.begin(),
+                 [](double weight) { return weight > 0; });
   for (int t = 0; t < std::ssize(groups_.tasks()); ++t) {
     const auto& classes = groups_.tasks()[t];
     worker.boundary.fit(worker.points, classes, groups_.weights());
+    fit.errors += std::llround(worker.boundary.errors(ones.data()));
     for (Index g = 0; g < std::ssize(classes); ++g) {
       const double* score = worker.boundary.score(g);
       double intercept = score[dimension];
       for (int k = 0; k < dimension; ++k) {
-        const Spread& spread = spreads_[k][t];
+        const Spread& spread = spreads_[members[k]][t];
         fit.scores.push_back(spread.norm > 0 ? score[k] / groups_.deviation(t, spread) : 0);
         intercept -= fit.scores.back() * spread.mean;
       }
       fit.scores.push_back(intercept);
-      fit.tasks.push_back(t);
-      fit.labels.push_back(classes[g].label);
       for (Index i = classes[g].start; i < classes[g].start + classes[g].count; ++i) {
         fit.mixed[groups_.row(i)] = mixed[i];
       }

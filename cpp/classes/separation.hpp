@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "classes/hull_sieve.hpp"
 #include "classes/overlap.hpp"
 #include "screening/criterion.hpp"
 #include "subsets/subspace.hpp"
@@ -41,22 +42,27 @@ class SeparationSearch : public SubsetJob {
   Index items() const override { return ceil_div(subsets_, per_item_); }
   void run(Index begin, Index end, const Team& team) override;
 
-  // A classifier on all the columns, in the caller's units and row order.
+  // A classifier on some of the columns, in the caller's units and row order.
   struct Fit {
-    std::vector<int> tasks, labels;  // of each score
-    std::vector<double> scores;      // the slopes, then the intercept, of each
-    std::vector<double> mixed;       // 1 for a row that overlaps another class
+    std::vector<double> scores;  // the slopes, then the intercept, of each class of each task
+    std::vector<double> mixed;   // 1 for a row that overlaps another class
+    Index errors = 0;            // rows in the wrong class
   };
-  Fit fit_all();
+  // One for each run of `dimension` columns in `members`.
+  std::vector<Fit> fits(std::span<const Index> members, const Team& team);
+  const Groups& groups() const { return groups_; }
 
  private:
   struct Worker;
   void choose_members(const Members& members, Worker& worker) const;
+  Worker& worker_of(int thread);
+  Fit fit(const Members& members, Worker& worker) const;
   void judge(const Members& members, Worker& worker);
 
   Separation separation_;
   Groups groups_;
   Grid<double> gathered_;
+  std::optional<RoundedColumns> rounded_;
   Index subsets_, per_item_;
   std::vector<std::unique_ptr<Worker>> workers_;
 };

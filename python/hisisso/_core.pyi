@@ -168,16 +168,14 @@ def separating_subsets(
     /,
 ) -> Job: ...
 
-# Each score's task, class, and slopes and intercept; 1 for each row in an overlap; and the
-# descriptors' values.
+# Each score's task and class. Then for each subset: each score's slopes and intercept, 1 for each
+# row in an overlap, and the rows in the wrong class.
 def fit_classes(
-    space: Space, terms: ArrayLike, separation: Separation, /
+    space: Space, subspace: ArrayLike, subsets: ArrayLike, separation: Separation, threads: int, /
 ) -> tuple[
     NDArray[np.int32],
     NDArray[np.int32],
-    NDArray[np.float64],
-    NDArray[np.float64],
-    NDArray[np.float64],
+    list[tuple[NDArray[np.float64], NDArray[np.float64], int]],
 ]: ...
 
 # The overlaps' weights and sizes, for which these losses stand.

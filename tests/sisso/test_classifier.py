@@ -146,7 +146,9 @@ def separation(labels, margin=0.0, by_overlap=False):
 
 def fit_classes(columns, labels, rows, margin=0.0):
     space = Case(columns, oracles.Grammar(), rows).space
-    return core.fit_classes(space, as_recipes(len(columns)), separation(labels, margin))
+    recipes, members = as_recipes(len(columns)), [list(range(len(columns)))]
+    tasks, listed, (fit,) = core.fit_classes(space, recipes, members, separation(labels, margin), 1)
+    return tasks, listed, *fit
 
 
 def share_in(state):
@@ -288,6 +290,21 @@ def test_subset_searches_equal_brute_force(dimension, count, classes, fitting, b
     members = [tuple(sorted(row)) for row in state[:, 2 : 2 + dimension].tolist()]
     assert share_in(state) == pytest.approx([losses[m] for m in members], abs=1e-5)
     assert share_in(state) == pytest.approx(sorted(losses.values())[:5], abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["signed", "scaled", "heavy", "whole", "parallel"])
+@pytest.mark.parametrize(
+    ("count", "classes", "fitting"),
+    [(33, 2, "plain"), (300, 4, "tasks weights"), (1100, 2, "plain")],
+)
+def test_the_sieve_in_the_plane_loses_no_pair(kind, count, classes, fitting):
+    columns, rows = generated(kind, 12, count), make_rows(count, fitting)
+    columns = np.vstack([columns, columns[:6] + columns[6:], columns[:6] ** 3])
+    labels, case = labels_for(columns[:3], classes, rows), Case(columns, oracles.Grammar(), rows)
+    # With room for every pair there is no bar, and nothing is ruled out.
+    every = finish(separating(case, labels, True, 2, 300))
+    for keep in (1, 20):
+        np.testing.assert_array_equal(finish(separating(case, labels, True, 2, keep)), every[:keep])
 
 
 def measured(columns, labels, margin=0.0, convex=None):

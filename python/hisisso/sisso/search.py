@@ -97,6 +97,7 @@ class Search:
         self._screened = self._subsets = 0
         # A dimension's first search and its state. Each round of exchanges adds to its pool.
         self._base: tuple[Subsets, NDArray[np.int64]] | None = None
+        self.threads = context.threads
         self._size = int(self.space.size)
         self.dimension = 1
         self.held_back = False  # Whether its last dimensions lacked a proof.

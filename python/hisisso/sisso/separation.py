@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from ..model import Heads, Model
 from ..tables.columns import Array
 from .screened import Selection, correlations
 from .search import Search, Subset, Terms
-from .space import as_array, task_codes
+from .space import Recipe, as_array, task_codes
 from .steps import Classes, Correlation, RangeOverlap, Taming
 
 # Looser than a regression's: a row far on its own side of a boundary does no harm.
@@ -26,19 +27,15 @@ _NEAR_COPY, _MOST_GROWTH = 0.99, 3
 
 @dataclass(frozen=True)
 class Separator:
-    """A fitted classifier, with the rows that it misclassifies and those in an overlap.
-
-    `scores` is rows x classes, and -inf for a class that a row's task lacks.
-    """
+    """A fitted classifier, with the rows that it misclassifies and those in an overlap."""
 
     model: Model
-    scores: NDArray[np.float64]
     errors: int
     mixed: NDArray[np.bool_]
 
     @property
     def overlap(self) -> int:
-        return int(self.mixed.sum())
+        return int(np.count_nonzero(self.mixed))
 
 
 class Separation:
@@ -53,16 +50,15 @@ class Separation:
         self._fits: dict[tuple[int, ...], Separator] = {}
 
     def fit(self, terms: Terms) -> Separator:
-        key = tuple(terms)
-        if key not in self._fits:
-            self._fits[key] = self._separator(terms)
-        return self._fits[key]
+        self._fit_all([terms])
+        return self._fits[tuple(terms)]
 
     def correlated(self, previous: list[Subset], count: int, excluded: Terms) -> Terms:
         """The expressions most likely to separate what the `previous` models leave mixed."""
         if self._by_overlap:
-            sets = np.unique([self._mixed_labels(subset.terms) for subset in previous], axis=0)
-            criterion = RangeOverlap(self._classes, sets)
+            mixed = (self._mixed_labels(subset.terms) for subset in previous)
+            sets = {labels.tobytes(): labels for labels in mixed}
+            criterion = RangeOverlap(self._classes, np.array([*sets.values()]))
             if not self._free_copies:
                 return self.search.screen(criterion, count, excluded)[0]
             wanted = partial(self._with_near_copies, count)
@@ -100,7 +96,9 @@ class Separation:
         return {"overlap": np.round(shares * len(self._labels)), "size": sizes.round(4) + 0.0}
 
     def tabulate(self, subsets: list[Subset]) -> pd.DataFrame:
-        fits = (self.fit(subset.terms) for subset in subsets)
+        for _, alike in groupby((subset.terms for subset in subsets), len):
+            self._fit_all(list(alike))
+        fits = (self._fits[tuple(subset.terms)] for subset in subsets)
         table = models_table(((f.model, f.errors, f.overlap) for f in fits), ("errors", "overlap"))
         if self._by_overlap:
             scores = self.scores(np.array([subset.loss for subset in subsets]))
@@ -134,31 +132,30 @@ class Separation:
         """For each class, how its score should move on each row: the hinge loss's gradient."""
         rows, count = np.arange(len(self._labels)), len(self.search.problem.classes)
         if terms:
-            scores = self.fit(terms).scores
+            scores = self.search.problem.class_scores(self.fit(terms).model)
             pulls = -np.maximum(1 + scores - scores[rows, self._labels, None], 0)
         else:
             pulls = -np.ones((len(rows), count))
         pulls[rows, self._labels] -= pulls.sum(axis=1)
         return pulls.T[: 1 if count == 2 else count]
 
-    def _separator(self, terms: Terms) -> Separator:
-        problem, recipes = self.search.problem, terms.values()
-        tasks, labels, weights, mixed, values = core.fit_classes(
-            self.search.space, as_array(recipes), self._classes.separation()
+    def _fit_all(self, subsets: list[Terms]) -> None:
+        """They all have the same number of terms."""
+        if not (new := [terms for terms in subsets if tuple(terms) not in self._fits]):
+            return
+        search, problem = self.search, self.search.problem
+        places: dict[Recipe, int] = {}
+        members = [[places.setdefault(r, len(places)) for r in terms.values()] for terms in new]
+        tasks, labels, fits = core.fit_classes(
+            search.space, as_array(places), members, self._classes.separation(), search.threads
         )
-        descriptors = [self.search.expression(recipe) for recipe in recipes]
         heads = Heads(
             task=problem.task,
             tasks=tuple(problem.task_labels[task] for task in tasks if problem.task),
             classes=tuple(problem.classes[label] for label in labels),
         )
-        model = Model(
-            descriptors, weights[:, :-1], weights[:, -1], target=problem.target, heads=heads
-        )
-        scores = np.full((len(problem.classes), len(mixed)), -np.inf)
-        for task, label, score in zip(
-            tasks, labels, weights[:, :-1] @ values + weights[:, -1:], strict=True
-        ):
-            np.copyto(scores[label], score, where=self._tasks == task)
-        errors = int(np.count_nonzero(scores.argmax(axis=0) != self._labels))
-        return Separator(model, scores.T, errors, mixed > 0)
+        columns = list(map(search.expression, places))
+        for terms, own, (weights, mixed, errors) in zip(new, members, fits, strict=True):
+            descriptors, slopes = [columns[place] for place in own], weights[:, :-1]
+            model = Model(descriptors, slopes, weights[:, -1], target=problem.target, heads=heads)
+            self._fits[tuple(terms)] = Separator(model, errors, mixed > 0)

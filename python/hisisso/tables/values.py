@@ -42,18 +42,22 @@ def typed(column: pd.Series, decimal: Decimal, name: str = "", unit: str | None 
     if column.dtype.kind in "biuf":
         return Typed(_narrowed(column.to_numpy()))
     cells = column.tolist()
+    if decimal.mark == "." and _is_plain(cells[:10]) and _is_plain(cells):
+        with suppress(ValueError):  # At once is many times faster.
+            return Typed(_narrowed(np.array(cells, dtype=float)))
     truths = answers(column.to_numpy())
     if truths is not None and {str(cell).strip().lower() for cell in cells} & {"true", "false"}:
         return Typed(truths if np.isnan(truths).any() else truths.astype(bool))
     if truths is not None or is_text(column):
         return Typed(np.array([to_text(cell) or np.nan for cell in cells], dtype=object))
-    if decimal.mark == "." and _PLAIN_TEXT.fullmatch(" ".join(map(str, cells))):
-        with suppress(ValueError):  # At once is many times faster.
-            return Typed(_narrowed(np.array(cells, dtype=float)))
     numbers = [_plain(cell, decimal.mark) for cell in cells]
     if None not in numbers:
         return Typed(_narrowed(np.array(numbers)))
     return _annotated(cells, numbers, decimal, name, unit)
+
+
+def _is_plain(cells: list[Any]) -> bool:
+    return bool(_PLAIN_TEXT.fullmatch(" ".join(map(str, cells))))
 
 
 def _plain(cell: Any, mark: str | None) -> float | None:

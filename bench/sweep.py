@@ -1,12 +1,13 @@
 """Every feature on a tiny, a usual and a ten-times-usual generated input, to find slow corners.
 
 "growth" is the large input's time over the usual one's, and "job" how much the work itself grew.
-Commands are timed with their start-up.
+Commands are timed with their start-up. compositions.py times chemical formulas.
 """
 
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -61,6 +62,15 @@ def deep(stages):
     return hs.HierarchicalRegressor(n_stages=stages).fit(*generated(200)).model_
 
 
+def automatic(**settings):
+    return hs.AutoRegressor(effort=0.1, **settings)
+
+
+@cache
+def assessed(rows):
+    return automatic().fit(*generated(rows))
+
+
 def model_file(stages):
     deep(stages).save(file := path(f"{stages}.json"))
     return file
@@ -102,11 +112,28 @@ for name, estimator in {
     "genetic": hs.GeneticRegressor(population_size=200, generations=20, random_state=0),
     "typed formula": hs.FormulaRegressor("a*x1/(x0 + b*x2) + c*sqrt(x3*x0)", ["a", "b", "c"]),
     "ensemble": hs.EnsembleRegressor(rung1(), 12),
+    "automatic": automatic(),
+    "automatic, robust": automatic(loss="robust"),
+    "automatic, from a formula": automatic(start="x1/(x0 + x2)"),
+    "automatic, constrained": automatic(constraints={"rising": ["x1"], "max_columns": 4}),
+    "tuned operators": rung1(tuned_operators="exp log"),
+    "constrained": rung1(constraints={"max_columns": 3}),
+    "capped correlations": rung1(search="classic", ranking=hs.Ranking(max_correlation=0.9)),
 }.items():
     feature(f"fit: {name}")(partial(fitting, estimator, generated))
 for search in ("refined", "classic"):
     classifier = hs.SISSOClassifier(rung=1, search=search, n_select=30)
     feature(f"fit: classifier, {search}")(partial(fitting, classifier, classes))
+for name, classifier in {
+    "automatic": hs.AutoClassifier(2, 1, n_select=20),
+    "ensemble": hs.EnsembleClassifier(hs.SISSOClassifier(rung=1, n_select=20), 6),
+}.items():
+    feature(f"fit: classifier, {name}")(partial(fitting, classifier, classes))
+
+
+@feature("fit: automatic, wide", (10, 200, 2000), "columns")
+def _(columns):
+    return partial(automatic().fit, *generated(100, columns))
 
 
 @feature("fit: transfer")
@@ -162,6 +189,18 @@ def _(rows):
     return partial(nested_cv, rung1(), *generated(rows))
 
 
+@feature("validation: verdict")
+def _(rows):
+    # A fresh copy each time, because an assessment keeps its rivals' predictions.
+    found = assessed(rows).assessment_
+    return lambda: str(replace(found))
+
+
+@feature("validation: report")
+def _(rows):
+    return partial(hs.report, assessed(rows), path("report.html"))
+
+
 @feature("predict: formula", MANY_ROWS)
 def _(rows):
     return partial(deep(2).predict, generated(rows)[0])
@@ -171,6 +210,16 @@ def _(rows):
 def _(rows):
     ensemble = hs.EnsembleRegressor(rung1(), 12).fit(*generated(200))
     return partial(ensemble.predict_interval, generated(rows)[0])
+
+
+@feature("predict: a formula's own intervals", MANY_ROWS)
+def _(rows):
+    return partial(assessed(500).predict_interval, generated(rows)[0])
+
+
+@feature("candidates: suggest", MANY_ROWS)
+def _(rows):
+    return partial(candidates.suggest, assessed(500), generated(rows)[0], 10)
 
 
 @feature("predict: rank, with the domain", MANY_ROWS)
@@ -222,8 +271,14 @@ def _(rows):
     return drawing(plots.class_map, hs.SISSOClassifier(rung=0).fit(X, y), X, y)
 
 
-for line in ("fit --stages 2", "plan", "validate --rung 1"):
+for line in ("fit --effort 0.1", "fit --stages 2", "plan", "validate --rung 1"):
     feature(f"command: {line}")(lambda n, line=line: hisisso(f"{line} --target y", table_file(n)))
+
+
+@feature("command: suggest", MANY_ROWS)
+def _(rows):
+    assessed(500).model_.save(file := path("automatic.json"))
+    return hisisso("suggest", file, table_file(rows))
 
 
 @feature("command: predict", MANY_ROWS)

@@ -82,34 +82,14 @@ unsigned promising_rows(std::span<const GramView> grams, std::span<const Reduced
   });
 }
 
-}  // namespace
-
-Reduced::Reduced(Index size) {
-  for (auto* array : {&l, &variance, &correlation, &t, &w}) {
-    array->resize(round_up(size + kPairRows, kPadding<double>));
-  }
-}
-
-void invert(std::span<Reduced> tasks, Index count) {
-  for (Reduced& task : tasks) {
-    for (Index j = 0; j < count; j += kWidth) {
-      const Doubles v = Doubles::load(&task.variance[j]);
-      const Doubles inverse = (Doubles(kGramFloor) <= v) & (1.0 / v);
-      inverse.store(&task.w[j]);
-      (inverse * Doubles::load(&task.correlation[j])).store(&task.t[j]);
-    }
-  }
-}
-
 // The drop in squared error for each pair of row i, by elimination, summed over the tasks.
 // A column that is dependent in a task adds nothing there.
 void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
-              std::span<const Reduced> columns, Index i, Index begin, Index end, double need,
+              std::span<const Reduced> columns, Index i, Index end, double need,
               const PairFound& found) {
-  if (grams.size() == 1 && rows[0].variance[i] < kGramFloor) return;
   constexpr Index kRun = 256;
   double drops[kRun], pivots[kRun];
-  for (Index first = begin; first < end; first += kRun) {
+  for (Index first = 0; first < end; first += kRun) {
     const Index length = std::min(kRun, end - first);
     for (std::size_t task = 0; task < grams.size(); ++task) {
       const Reduced &row = rows[task], &column = columns[task];
@@ -136,6 +116,25 @@ void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
   }
 }
 
+}  // namespace
+
+Reduced::Reduced(Index size) {
+  for (auto* array : {&l, &variance, &correlation, &t, &w}) {
+    array->resize(round_up(size + kPairRows, kPadding<double>));
+  }
+}
+
+void invert(std::span<Reduced> tasks, Index count) {
+  for (Reduced& task : tasks) {
+    for (Index j = 0; j < count; j += kWidth) {
+      const Doubles v = Doubles::load(&task.variance[j]);
+      const Doubles inverse = (Doubles(kGramFloor) <= v) & (1.0 / v);
+      inverse.store(&task.w[j]);
+      (inverse * Doubles::load(&task.correlation[j])).store(&task.t[j]);
+    }
+  }
+}
+
 void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
                 std::span<const Reduced> columns, const PairRange& range, double need,
                 const PairFound& found) {
@@ -144,7 +143,7 @@ void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
     if (promising == 0) continue;
     for (Index i = first; i < std::min(range.end_row, first + kPairRows); ++i) {
       if ((promising >> (i - first) & 1) == 0) continue;
-      scan_row(grams, rows, columns, i, 0, columns_of(range, i), need, found);
+      scan_row(grams, rows, columns, i, columns_of(range, i), need, found);
     }
   }
 }

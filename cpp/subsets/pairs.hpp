@@ -1,4 +1,5 @@
-// Which pairs of columns, added to a partial subset, beat the bar. It works in float64.
+// Which pairs of columns, added to a partial subset, beat the bar in several tasks. It works in
+// float64.
 #pragma once
 
 #include <functional>
@@ -39,13 +40,8 @@ struct PairRange {
 // Receives a pair and the drop in squared error that the Gram matrix promises for it.
 using PairFound = std::function<void(Index i, Index j, double drop)>;
 
-// Reports every pair of row i and a column in [begin, end) whose drop reaches `need`. The spans
-// have one entry per task, and `begin` starts a register.
-void scan_row(std::span<const GramView> grams, std::span<const Reduced> rows,
-              std::span<const Reduced> columns, Index i, Index begin, Index end, double need,
-              const PairFound& found);
-
-// The same for a range of rows, which must have been inverted.
+// Reports every pair of the range whose drop reaches `need`. The spans have one entry per task, and
+// the rows must have been inverted.
 void find_pairs(std::span<const GramView> grams, std::span<const Reduced> rows,
                 std::span<const Reduced> columns, const PairRange& range, double need,
                 const PairFound& found);

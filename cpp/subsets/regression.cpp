@@ -255,10 +255,10 @@ void RegressionSearch::walk(int depth, Index end, Worker& worker) {
   }
 }
 
-// One Cholesky step, for all but the off-diagonal entries of some ranges of columns. False if the
-// pivot is dependent.
-bool RegressionSearch::reduce(const Level& level, Index pivot, std::initializer_list<Range> ranges,
-                              std::span<Reduced> out, double& drop) const {
+// One Cholesky step on the columns before `pivot`, but for the entries off the diagonal. False if
+// it is dependent.
+bool RegressionSearch::reduce(const Level& level, Index pivot, std::span<Reduced> out,
+                              double& drop) const {
   bool independent = false;
   drop = level.drop;
   for (Index t = 0; t < tasks_; ++t) {
@@ -268,13 +268,11 @@ bool RegressionSearch::reduce(const Level& level, Index pivot, std::initializer_
     const double along = correlations[pivot] * factor;
     independent |= factor > 0;
     drop += along * along;
-    for (const auto& [begin, end] : ranges) {
-      for (Index j = begin - begin % Doubles::kWidth; j < end; j += Doubles::kWidth) {
-        const Doubles l = Doubles::load(row + j) * factor;
-        l.store(&out[t].l[j]);
-        sub_mul(l, l, Doubles::load(diagonal + j)).store(&out[t].variance[j]);
-        sub_mul(l, along, Doubles::load(correlations + j)).store(&out[t].correlation[j]);
-      }
+    for (Index j = 0; j < pivot; j += Doubles::kWidth) {
+      const Doubles l = Doubles::load(row + j) * factor;
+      l.store(&out[t].l[j]);
+      sub_mul(l, l, Doubles::load(diagonal + j)).store(&out[t].variance[j]);
+      sub_mul(l, along, Doubles::load(correlations + j)).store(&out[t].correlation[j]);
     }
   }
   return independent;
@@ -286,7 +284,7 @@ bool RegressionSearch::eliminate(int depth, Index pivot, Worker& worker) {
   Level& next = worker.levels[depth];
   const auto reduced = worker.slot(0);
   worker.members[depth] = pivot;
-  if (!reduce(level, pivot, {{0, pivot}}, reduced, next.drop)) return false;
+  if (!reduce(level, pivot, reduced, next.drop)) return false;
   for (Index t = 0; t < tasks_; ++t) {
     const double* l = reduced[t].l.data();
     std::copy_n(reduced[t].correlation.data(), pivot, next.correlations[t]);
@@ -314,19 +312,12 @@ void RegressionSearch::finish(int depth, Index first, Index end, Worker& worker)
 // Those whose lowest member is in the span from `first`.
 void RegressionSearch::sift_triples(const Level& level, int depth, Index first, Index end,
                                     Worker& worker) {
-  const auto reduced = worker.slot(0);
-  Index pivot = 0;
-  double drop = 0;
-  const PairFound found = [&](Index i, Index j, double more) {
-    std::ranges::copy(std::array{pivot, i, j}, &worker.members[depth]);
-    refit(drop + more, worker);
-  };
   worker.triples.sift(
       {worker.views[0], level.variances[0], level.correlations[0], end}, first,
       depth == 0 ? options_.searched : 0, [&] { return need(level.drop); },
-      [&](Index c, Index b, Index from, Index to) {
-        if (!reduce(level, pivot = c, {{from, to}, {b, b + 1}}, reduced, drop)) return;
-        scan_row(worker.views, reduced, reduced, b, from, to, need(drop), found);
+      [&](Index c, Index b, Index a, double drop) {
+        std::ranges::copy(std::array{c, b, a}, &worker.members[depth]);
+        refit(level.drop + drop, worker);
       });
 }
 
@@ -337,7 +328,7 @@ void RegressionSearch::try_pivots(const Level& level, int depth, Index begin, In
   double drops[kPivots];
   bool independent[kPivots];
   for (Index k = 0; k < end - begin; ++k) {
-    independent[k] = reduce(level, begin + k, {{0, begin + k}}, worker.slot(k), drops[k]);
+    independent[k] = reduce(level, begin + k, worker.slot(k), drops[k]);
     invert(worker.slot(k), begin + k);
   }
   Index k = 0;

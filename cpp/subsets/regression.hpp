@@ -34,7 +34,6 @@ class RegressionSearch : public SubsetJob {
     double drop = 0;
   };
   struct Worker;
-  using Range = std::pair<Index, Index>;
 
   Level make_level(bool with_grams) const;
   void multiply(Index task, Index rows_from, Index columns_from, double* out, Index stride) const;
@@ -50,8 +49,7 @@ class RegressionSearch : public SubsetJob {
   void sift_pairs(Index top, Index side, Worker& worker);
   void try_prefix(Index item, Worker& worker);
   void walk(int depth, Index end, Worker& worker);
-  bool reduce(const Level& level, Index pivot, std::initializer_list<Range> ranges,
-              std::span<Reduced> out, double& drop) const;
+  bool reduce(const Level& level, Index pivot, std::span<Reduced> out, double& drop) const;
   bool eliminate(int depth, Index pivot, Worker& worker);
   void finish(int depth, Index first, Index end, Worker& worker);
   void sift_triples(const Level& level, int depth, Index first, Index end, Worker& worker);

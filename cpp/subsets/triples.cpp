@@ -22,6 +22,31 @@ bool any_unsigned(Floats x) { return any(Floats(0.f) < ((x & -0.f) | 1.f)); }
 // Columns are counted from -kRows, so that the lowest block of rows may stick out.
 Index place_of(Index column) { return (column + kRows) * 2 * kLanes; }
 
+// Reports the triples of c, b and an a in [begin, end) that are independent and reach `need`.
+void try_exactly(const Remainder& columns, Index c, Index b, Index begin, Index end, double need,
+                 const TripleSieve::Found& found) {
+  const double *variances = columns.variances, *correlations = columns.correlations;
+  const double *with_c = columns.gram[c], *with_b = columns.gram[b];
+  const double w_c = 1 / variances[c], slope = with_c[b] * w_c;
+  const double left = variances[b] - slope * with_c[b], w_b = 1 / left;
+  if (!(variances[c] >= kGramFloor && left >= kGramFloor)) return;
+  const double r_b = correlations[b] - slope * correlations[c];
+  const double t_c = correlations[c] * w_c, t_b = r_b * w_b;
+  const double drop = t_c * correlations[c] + t_b * r_b;
+  for (Index a = begin; a < end; a += Doubles::kWidth) {
+    const Doubles l = Doubles::load(with_c + a), m = sub_mul(l, slope, Doubles::load(with_b + a));
+    const Doubles pivot = sub_mul(m * w_b, m, sub_mul(l * w_c, l, Doubles::load(variances + a)));
+    const Doubles rest = sub_mul(m, t_b, sub_mul(l, t_c, Doubles::load(correlations + a)));
+    const Doubles reaches = (Doubles(kGramFloor) <= pivot) & (pivot * (need - drop) <= rest * rest);
+    if (!any(reaches)) continue;
+    double gains[Doubles::kWidth];
+    select(reaches, rest * rest / pivot, -1.0).store(gains);
+    for (Index k = 0; k < std::min(Doubles::kWidth, end - a); ++k) {
+      if (gains[k] >= 0) found(c, b, a + k, drop + gains[k]);
+    }
+  }
+}
+
 }  // namespace
 
 TripleSieve::TripleSieve(Index size)
@@ -77,8 +102,8 @@ void TripleSieve::round_rows(const Remainder& columns, Index first, Index top) {
 }
 
 // One register of a from `lanes`, with kRows of c from `top`, and every b between them.
-HISISSO_FLATTEN void TripleSieve::try_rows(Index first, Index lanes, Index top,
-                                           const Survivors& survivors) const {
+HISISSO_FLATTEN void TripleSieve::try_rows(const Remainder& columns, Index first, Index lanes,
+                                           Index top, double need, const Found& found) const {
   const float* factors = factors_[(lanes - first) / kLanes];
   const float* rows[kRows];
   Floats l[kRows], s[kRows];
@@ -111,21 +136,22 @@ HISISSO_FLATTEN void TripleSieve::try_rows(Index first, Index lanes, Index top,
       unroll<kRows>([&](int k) { all = all & (each[k] = excess(b, k)); });
       if (!any_unsigned(all)) continue;
       for (Index c = std::max(top, b + 1); c < top + kRows; ++c) {
-        if (any_unsigned(each[c - top])) survivors(c, b, lanes, std::min(b, lanes + kLanes));
+        if (!any_unsigned(each[c - top])) continue;
+        try_exactly(columns, c, b, lanes, std::min(b, lanes + kLanes), need, found);
       }
     }
   }
 }
 
 void TripleSieve::sift(const Remainder& columns, Index first, Index least,
-                       const std::function<double()>& need, const Survivors& survivors) {
+                       const std::function<double()>& need, const Found& found) {
   double aimed = -HUGE_VAL;
   const Index lowest = columns.size - round_up(columns.size - std::max(first + 2, least), kRows);
   for (Index top = lowest; top < columns.size; top += kRows) {
     if (const double wanted = need(); wanted != aimed) aim(columns, first, aimed = wanted);
     round_rows(columns, first, top);
     for (Index lanes = first; lanes < std::min(top + kRows - 2, first + kSpan); lanes += kLanes) {
-      try_rows(first, lanes, top, survivors);
+      try_rows(columns, first, lanes, top, aimed, found);
     }
   }
 }

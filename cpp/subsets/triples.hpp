@@ -5,6 +5,7 @@
 // float64, where its terms cancel. Its Cholesky factor is then taken in float32, with the diagonal
 // lowered by more than that can be off, so that success is a proof. The lanes hold the first member
 // a, which leaves two multiplications for each b and c: |H_bc - l_b l_c| < s_b s_c.
+// What that cannot rule out is eliminated in float64.
 #pragma once
 
 #include <functional>
@@ -25,19 +26,20 @@ class TripleSieve {
  public:
   // First members that share each trip through the Gram matrix.
   static constexpr Index kSpan = 64;
-  // Receives c and b, and the range of the a < b with which they could not be ruled out.
-  using Survivors = std::function<void(Index c, Index b, Index begin, Index end)>;
+  // Receives a triple and the drop in squared error that the Gram matrix promises for it.
+  using Found = std::function<void(Index c, Index b, Index a, double drop)>;
 
   explicit TripleSieve(Index size);
   // Tries every a < b < c with a among the kSpan from `first`, and c from `least`. `need` may rise
   // from call to call.
   void sift(const Remainder& columns, Index first, Index least, const std::function<double()>& need,
-            const Survivors& survivors);
+            const Found& found);
 
  private:
   void aim(const Remainder& columns, Index first, double need);
   void round_rows(const Remainder& columns, Index first, Index top);
-  void try_rows(Index first, Index lanes, Index top, const Survivors& survivors) const;
+  void try_rows(const Remainder& columns, Index first, Index lanes, Index top, double need,
+                const Found& found) const;
 
   Buffer<double> t_, diagonal_;
   Grid<float> rows_;     // of H

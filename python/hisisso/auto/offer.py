@@ -93,10 +93,8 @@ class Offer:
             expected = held_out.expected_rmse(rmse)
             margin = expected / 2 * standard_error(squares, held_out.tested.shares) if error else 0
             proved = bool(model.trust and model.trust.proved)
-            records.append(
-                (reader_size(model), rmse, expected, margin, proved, model.formula, model)
-            )
-        columns = ["size", "train_rmse", "test_rmse", "test_se", "proved", "formula", "model"]
+            records.append((reader_size(model), rmse, expected, margin, proved, model))
+        columns = ["size", "train_rmse", "test_rmse", "test_se", "proved", "model"]
         return pd.DataFrame(records, columns=columns)
 
     def held_out(self) -> HeldOut:

@@ -117,19 +117,20 @@ class SymbolicEstimator(Estimator):
     @property
     def models_(self) -> pd.DataFrame:
         """Most fits lie within others and are never shown, so formulas are written on first use."""
-        table = self.listed
-        if "formula" not in table:
+        if "_shown_" not in vars(self):
+            table = self._shown_ = self.listed.copy()
             formulas = [model.formula for model in table["model"]]
             table.insert(table.columns.get_loc("model"), "formula", formulas)
-        return table
+        return self._shown_
 
     @models_.setter
     def models_(self, table: pd.DataFrame) -> None:
         self._listed_ = table
+        vars(self).pop("_shown_", None)
 
     @property
     def listed(self) -> pd.DataFrame:
-        """`models_`, perhaps without its formulas."""
+        """`models_` without its formulas."""
         if "_listed_" not in vars(self):
             raise AttributeError(f"This {type(self).__name__} has no models_ before it is fitted.")
         return self._listed_
@@ -160,7 +161,7 @@ class SymbolicEstimator(Estimator):
         if new:
             self.model_ = new.get(id(self.model_), self.model_)
             kept = [new.get(id(old), old) for old in self.listed["model"]]
-            self.models_ = self.listed.drop(columns="formula", errors="ignore").assign(model=kept)
+            self.models_ = self.listed.assign(model=kept)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Evaluate `model_`.

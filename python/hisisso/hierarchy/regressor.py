@@ -181,9 +181,7 @@ class HierarchicalRegressor(SymbolicRegressor):
         self, stages: list[SymbolicRegressor], seconds: float, errors: Sequence[float]
     ) -> None:
         self.stages_, self.n_stages_, self.model_ = stages, len(stages), stages[-1].model_
-        self.models_ = _stacked(
-            [stage.listed.drop(columns="formula", errors="ignore") for stage in stages]
-        )
+        self.models_ = _stacked([stage.listed for stage in stages])
         each = tuple(stage.stats_ for stage in stages)
         self.stats_ = HierarchyStats(seconds, each, tuple(errors))
 

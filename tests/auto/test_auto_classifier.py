@@ -170,6 +170,12 @@ def test_a_text_target_gets_a_verdict_a_report_and_probabilities(command):
     assert "The formula to keep" in command(f"{line} --folds 3 --inner-folds 2").out
 
 
+def test_a_target_of_two_numbers_gets_a_hint(command):
+    X, y, _ = generated(40)
+    X.assign(metal=(y == "metal").astype(int)).to_csv("t.csv", index=False)
+    assert "--method classifier" in command("fit t.csv -t metal --rung 1 --no-validate").err
+
+
 @parametrize_with_checks(
     [auto(dimension=2, n_select=3), hs.EnsembleClassifier(search(dimension=2, n_select=3), 3)],
     expected_failed_checks=lambda _: {

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..auto import AutoClassifier, AutoRegressor
-from ..errors import InputError, abridged
+from ..errors import InputError, abridged, notify
 from ..estimation.arguments import read_weights
 from ..estimation.constraints import Constraints
 from ..estimation.features import error_weights, no_features
@@ -125,6 +126,8 @@ def make_estimator(
     sisso_only += ["A second --target"] * (len(training.targets) > 1)
     is_hierarchy = options.stages is not None or training.transfers
     classifies = method in (None, Method.auto) and holds_classes(training.y.cells(0))
+    if not (method or classifies) and pd.Series(training.y.cells(0)).nunique() == 2:
+        notify("The target has only two values. If they are classes, use --method classifier.")
     method = Method.classifier if classifies else method
     method = method or (Method.sisso if sisso_only or is_hierarchy else _method_with(chosen))
     if method == Method.auto and sisso_only:

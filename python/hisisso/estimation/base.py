@@ -126,7 +126,7 @@ class SymbolicEstimator(Estimator):
     @models_.setter
     def models_(self, table: pd.DataFrame) -> None:
         self._listed_ = table
-        vars(self).pop("_shown_", None)
+        self.__dict__.pop("_shown_", None)
 
     @property
     def listed(self) -> pd.DataFrame:

@@ -32,7 +32,7 @@ _GRAM_PRODUCT = 2.4e-11
 _CLASSIFIED = 3.5e-10
 _SOLVED = 5.0e-11
 # Seconds per subset, row and rival to count the rows in hulls: in the plane, and beyond it.
-_ENCLOSED = 4.0e-9, 4.0e-8
+_ENCLOSED = 2.0e-9, 4.0e-8
 _OVERHEAD = 1e-4
 
 _BYTES_PER_STORED = 250
@@ -89,6 +89,8 @@ class Costs:
             unknowns = (self.classes - 1) * (dimension + 1)
             return setup + count * (sums * _CLASSIFIED + self.tasks * unknowns**3 * _SOLVED)
         gram = 0.0 if dimension == 1 else columns**2 / 2 * self.rows * _GRAM_PRODUCT
+        if dimension == 2 and self.tasks == 1:
+            return setup + gram / 2  # Pairs are sieved in float32.
         each = _SUBSET if self.tasks == 1 else _MULTI_TASK_SUBSET * self.tasks
         # Short inner loops, from many terms among few columns, do not fill the vectors.
         return setup + gram + count * each * (1 + 25 * dimension / max(columns, 1))

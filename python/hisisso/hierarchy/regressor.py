@@ -153,19 +153,19 @@ class HierarchicalRegressor(SymbolicRegressor):
         problem = self._with_transfers(problem, context)
         if self.n_stages == "auto" or self.n_stages > stopping.READABLE_STAGES:
             problem = replace(problem, wants_proof=False)
-        if self.n_stages == "auto":
-            most = context.part("validation", of=1 + 1 / _defaults.FOLDS, label="")
-            depth = validate_stages(templates, problem, most)
-        else:
-            depth = Depth(self.n_stages)
-        planning.check_later_stages(templates, problem, context, depth.stages)
-        grown = Hierarchy(templates, problem)
+        grown, depth = Hierarchy(templates, problem), Depth(0)
         try:
-            while (done := len(grown.stages)) < depth.stages and not grown.exact:
+            if self.n_stages == "auto":
+                most = context.part("validation", of=1 + 1 / stopping.MAX_STAGES, label="")
+                depth = validate_stages(grown, most)
+            else:
+                depth = Depth(self.n_stages)
+            planning.check_later_stages(templates, problem, context, depth.stages)
+            while (done := len(grown.refed)) < depth.stages and not grown.exact:
                 grown.deepen(context.part(f"stage-{done + 1}", of=depth.stages - done))
         finally:
             # After Ctrl-C too: the finished stages, or failing those what the first one kept.
-            self.refed_, begun = grown.refed, grown.stages[: len(grown.refed) or 1]
+            self.refed_, begun = list(grown.refed), grown.stages[: len(grown.refed) or 1]
             if kept := [stage for stage in begun if stage.__sklearn_is_fitted__()]:
                 self._keep(kept, time.perf_counter() - started, depth.errors)
         if depth.companions:

@@ -4,13 +4,13 @@ A deep hierarchy errs mostly by chance: grown on slightly different rows, it tak
 The validation grows five such hierarchies anyway, and their mean removes much of that error.
 """
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._defaults import FOLDS
-from ..estimation.base import SymbolicRegressor
 from ..estimation.folds import folds
 from ..estimation.problem import Problem
 from ..model import Model
@@ -44,38 +44,36 @@ class _Fold:
         self.predicted = np.empty(0)
         self.errors: list[float] = []
 
-    def deepen(self, context: Context) -> None:
-        self.hierarchy.deepen(context)
+    def test(self) -> None:
         self.predicted = self.held_out.predictions(self.hierarchy.stages[-1].model_)
         self.errors.append(np.nan_to_num(self.held_out.score(self.predicted).rmse, nan=np.inf))
 
 
 @dataclass(frozen=True, eq=False)
 class _Deepening(Task):
-    fold: _Fold
+    hierarchy: Hierarchy
+    stages: int
 
     def run(self, context: Context) -> Outcome:
-        self.fold.deepen(context)
-        return Outcome((), self.fold.predicted)
+        if len(self.hierarchy.refed) < self.stages:
+            self.hierarchy.deepen(context)
+        return Outcome((), np.empty(0))
 
 
-def _deepen(grown: list[_Fold], stage: SymbolicRegressor, context: Context) -> None:
-    """Add a stage to each fold. The folds stay here, so an executor gets their shards."""
-    tasks = [
-        _Deepening(f"inner-{number}", f"fold {number} of n_stages='auto'", stage, fold)
-        for number, fold in enumerate(grown, 1)
-        if not fold.hierarchy.exact
-    ]
+def _run(tasks: list[_Deepening], pace: float | None, context: Context) -> float:
+    """Gives the seconds for each. The hierarchies stay here, so an executor gets their shards."""
+    started = time.perf_counter()
     if context.resources.executor is None:
-        Pool(context, len(tasks)).run(tasks)
-        return
-    for done, task in enumerate(tasks):
-        task.run(context.part(task.name, of=len(tasks) - done))
+        Pool(context, len(tasks), pace=pace).run(tasks)
+    else:
+        for done, task in enumerate(tasks):
+            task.run(context.part(task.name, of=len(tasks) - done))
+    return (time.perf_counter() - started) / len(tasks)
 
 
-def validate_stages(
-    templates: Sequence[SymbolicRegressor], problem: Problem, context: Context
-) -> Depth:
+def validate_stages(whole: Hierarchy, context: Context) -> Depth:
+    """The hierarchy of all rows grows beside the folds', up to the best stage so far."""
+    templates, problem = whole.templates, whole.problem
     seed, count = 0 if context.seed is None else context.seed, min(FOLDS, len(problem.y))
     splits = folds(problem, count, seed, "n_stages='auto'", at_most=True)
     held_out = problem.take(np.concatenate([test for _, test in splits]))
@@ -84,13 +82,23 @@ def validate_stages(
         for n, (a, b) in enumerate(splits, 1)
     ]
     errors: list[float] = []
-    best = 1
+    best, pace = 1, None
     while (left := min(best + PATIENCE, MAX_STAGES) - len(errors)) and not all(
         fold.hierarchy.exact for fold in grown
     ):
         number = len(errors) + 1
+        stage, repeats = template_of(templates, number), number > len(templates)
+        going = {k: fold for k, fold in enumerate(grown, 1) if not fold.hierarchy.exact}
+        tasks = [
+            _Deepening(f"inner-{k}", f"fold {k} of n_stages='auto'", stage, fold.hierarchy, number)
+            for k, fold in going.items()
+        ]
+        if repeats and (done := len(whole.refed)) < best and not whole.exact:
+            tasks.insert(0, _Deepening("all-rows", "the fit on all rows", stage, whole, done + 1))
         part = context.part(f"stage-{number}", of=left + 1)
-        _deepen(grown, template_of(templates, number), part)
+        pace = _run(tasks, pace if repeats else None, part)
+        for fold in going.values():
+            fold.test()
         pooled = held_out.score(np.concatenate([fold.predicted for fold in grown])).rmse
         errors.append(np.inf if np.isnan(pooled) else pooled)
         if errors[-1] < (1 - MIN_GAIN) * errors[best - 1]:

@@ -81,12 +81,16 @@ Finished = Generator[tuple[Task, Outcome], None, None]
 
 @dataclass
 class Pool:
-    """Runs `total` tasks over one or more calls. `counted` gets how many of them are done."""
+    """Runs `total` tasks over one or more calls. `counted` gets how many of them are done.
+
+    `pace` is the seconds that a task is known to take on all threads.
+    """
 
     context: Context
     total: int
     checkpoint: Checkpoint | None = None
     counted: Callable[[int, int], object] | None = None
+    pace: float | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     _parts: dict[str, Context] = field(default_factory=dict)
 
@@ -126,13 +130,15 @@ class Pool:
         yield from self._submit(resources.executor, tasks, **remote)
 
     def _locally(self, tasks: list[Task]) -> Finished:
-        """Time the first fit on all threads; if it is small, run the rest side by side."""
-        first, *rest = tasks
-        started = time.perf_counter()
-        yield first, _run(first, self._parts[first.name])
-        small = time.perf_counter() - started < SMALL_FIT_SECONDS
+        """Small fits run side by side. Without a `pace`, the first is timed on all threads."""
+        (first, *rest), pace, started = tasks, self.pace, time.perf_counter()
+        if pace is None:
+            yield first, _run(first, self._parts[first.name])
+            pace = time.perf_counter() - started
+        else:
+            rest = tasks
         workers = min(self.context.threads, len(rest))
-        if workers > 1 and (small or not first.learner.supports().threads):
+        if workers > 1 and (pace < SMALL_FIT_SECONDS or not first.learner.supports().threads):
             # A fit refused its share of the memory may do with all of it. Other faults come again.
             with suppress(InputError):
                 yield from self._side_by_side(rest, workers)

@@ -66,15 +66,22 @@ def built_on_constants(constants: Sequence[Expr], features: Sequence[Expr]) -> l
     A search cannot select a constant, so it gets the sums with one, and those products and
     quotients whose unit cancels or goes with another column's.
     """
-    pairs = [each for a, b in combinations(constants, 2) for each in _products(a, b)]
+    if not (measured := list(filter(_has_unit, features))):
+        return []
+    couples = (pair for pair in combinations(constants, 2) if any(map(_has_unit, pair)))
+    pairs = [each for a, b in couples for each in _products(a, b)]
     partners = {Unit(), *(e.unit**sign for e in features if e.unit for sign in (1, -1))}
     built = []
-    for feature in (expr for expr in features if expr.unit != Unit()):
-        for fixed in (expr for expr in (*constants, *pairs) if expr.unit != Unit()):
+    for feature in measured:
+        for fixed in filter(_has_unit, (*constants, *pairs)):
             built += [expr for expr in _products(feature, fixed) if expr.unit in partners]
             if fixed.unit == feature.unit:
                 built += [apply("sub", feature, fixed), apply("add", feature, fixed)]
     return built
+
+
+def _has_unit(expr: Expr) -> bool:
+    return expr.unit not in (None, Unit())
 
 
 def _products(a: Expr, b: Expr) -> Iterator[Expr]:

@@ -218,3 +218,10 @@ def test_polars_frames(phases):
     assert hs.candidates.rank(model, X).index[0] == phases["gap (eV)"].argmin()
     assert exported(model)(X) == pytest.approx(phases["gap (eV)"].to_numpy())
     assert nested_cv(quick(), X, y, inner_cv=None).header == "gap (eV)"
+
+
+def test_a_constant_column_builds_nothing_where_units_are_ignored():
+    X = pd.DataFrame({"E (eV)": np.arange(1.0, 10), "kT (eV)": 0.3})
+    with pytest.warns(hs.HisissoWarning, match="left out of the features: 'kT"):
+        problem = hs.SISSORegressor(units=None).problem(X, X["E (eV)"] ** 2)
+    assert len(problem.primaries) == 1
